@@ -1,0 +1,1 @@
+"""Turn papers into structured facts, each traced to a quote and a page."""

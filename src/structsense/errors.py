@@ -1,0 +1,17 @@
+"""The exceptions a caller can meet. Every message names the cause and what to do about it."""
+
+
+class StructSenseError(Exception):
+    """Base of every error raised on purpose."""
+
+
+class ConfigError(StructSenseError, ValueError):
+    """A config, flag, parameter or variable is wrong."""
+
+
+class SourceError(ConfigError):
+    """The document cannot be read."""
+
+
+class SetupError(StructSenseError):
+    """A model or an ontology could not be fetched or prepared."""

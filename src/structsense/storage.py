@@ -1,0 +1,31 @@
+"""The user's data folder, and writes that are whole or absent."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+
+def data_folder(name: str, home: Path | None = None) -> Path:
+    """Return a subfolder of the data folder, created private to the user."""
+    root = home or Path(os.environ.get("STRUCTSENSE_HOME") or user_data_path("structsense"))
+    folder = root.expanduser() / name
+    for path in (folder.parent, folder):
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+@contextmanager
+def atomic_path(target: Path) -> Iterator[Path]:
+    """Yield a path to write to; it replaces `target` only if the block ends without an error."""
+    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.part")
+    try:
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
