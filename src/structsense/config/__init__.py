@@ -1,0 +1,1 @@
+"""YAML, `.env`, the environment and arguments become typed settings."""

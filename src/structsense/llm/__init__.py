@@ -1,0 +1,1 @@
+"""The one model client: endpoints, retries, the reply cache and usage."""
