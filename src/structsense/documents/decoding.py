@@ -1,0 +1,16 @@
+"""The project's one way from bytes to text."""
+
+from structsense.errors import SourceError
+
+# Offered every code page, the detector reads a Windows file's "naïve" as "naďve" and "µm" as Chinese.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def decode(data: bytes) -> str:
+    """Return the text without its byte order mark. Line ends stay as they are."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=_ENCODINGS).best()
+    if match is None:
+        raise SourceError("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return str(match)
