@@ -55,6 +55,9 @@ class MappingSettings:
     api_key: str | None = field(default=None, repr=False)
     model: str | None = None
     timeout: float = 30
+    max_results: int = 1
+    """The `top_k` to ask for when the caller gives none."""
+    bioportal_url: str = "https://data.bioontology.org"
     bioportal_api_key: str | None = field(default=None, repr=False)
     bioportal_interval: float = 0.7
     bioportal_backoff: float = 2.0
@@ -63,6 +66,10 @@ class MappingSettings:
 
 class Mapper(Protocol):
     """A concept-mapping back end. Safe to call from several threads."""
+
+    def prepare(self) -> None:
+        """Do now any slow set-up that the first `map` would otherwise do."""
+        ...
 
     def map(self, queries: Sequence[Query], top_k: int = 1, min_score: float | None = None) -> list[Lookup]:
         """Answer each query, in order. With `min_score` None, the back end's own threshold applies."""

@@ -1,0 +1,65 @@
+"""The concept-mapping variables."""
+
+from typing import Literal
+from urllib.parse import urlsplit
+
+from structsense.config.environment import Environment
+from structsense.errors import ConfigError
+from structsense.ontology.records import MappingSettings
+
+MAX_RESULTS = 20
+
+
+def mapping_settings(environment: Environment) -> MappingSettings:
+    """Read the settings. No variable falls back to a model key: that would hand it to a mapping server."""
+    default = MappingSettings()
+    settings = MappingSettings(
+        backend=_backend(environment),
+        home=environment.home,
+        url=_url(environment, "LOCAL_CONCEPT_MAPPING_URL"),
+        api_key=_key(environment, "LOCAL_CONCEPT_MAPPING_API_KEY"),
+        model=environment.text("LOCAL_CONCEPT_MAPPING_MODEL") or None,
+        timeout=environment.number("LOCAL_CONCEPT_MAPPING_TIMEOUT", default.timeout, minimum=0.01),
+        max_results=environment.integer("MAX_CONCEPT_MAPPING_RESULTS", default.max_results, minimum=1),
+        bioportal_url=_url(environment, "BIOPORTAL_URL") or default.bioportal_url,
+        bioportal_api_key=_key(environment, "BIOPORTAL_API_KEY"),
+        bioportal_interval=environment.number(
+            "BIOPORTAL_REQUEST_INTERVAL", default.bioportal_interval, minimum=0
+        ),
+        bioportal_backoff=environment.number(
+            "BIOPORTAL_BACKOFF_AFTER_429", default.bioportal_backoff, minimum=0
+        ),
+        cache_size=environment.integer("CONCEPT_MAPPING_CACHE_SIZE", default.cache_size, minimum=0),
+    )
+    if settings.max_results > MAX_RESULTS:
+        raise ConfigError(f"MAX_CONCEPT_MAPPING_RESULTS is {settings.max_results}; use 1 to {MAX_RESULTS}.")
+    return settings
+
+
+def _backend(environment: Environment) -> Literal["local", "bioportal"]:
+    backend = (environment.text("CONCEPT_MAPPING_BACKEND") or "local").lower()
+    if backend not in ("local", "bioportal"):
+        raise ConfigError(f"CONCEPT_MAPPING_BACKEND is {backend!r}; use `local` or `bioportal`.")
+    return "local" if backend == "local" else "bioportal"
+
+
+def _url(environment: Environment, name: str) -> str | None:
+    url = environment.text(name)
+    if not url:
+        return None
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise ConfigError(f"{name} is not a web address; write it like http://localhost:8000.")
+    return url.rstrip("/")
+
+
+def _key(environment: Environment, name: str) -> str | None:
+    key = environment.text(name)
+    # An HTTP library would refuse such a header with an error that quotes it.
+    if key and not (key.isascii() and key.isprintable()):
+        raise ConfigError(f"{name} holds a line break or a character that is not ASCII; copy the key again.")
+    return key or None
