@@ -15,3 +15,11 @@ class SourceError(ConfigError):
 
 class SetupError(StructSenseError):
     """A model or an ontology could not be fetched or prepared."""
+
+
+class ModelError(StructSenseError):
+    """A model gave no usable reply. A run raises this only when nothing at all was extracted."""
+
+
+class AccessError(ModelError):
+    """The endpoint refuses every call: a wrong key, an empty balance, an unknown model or no server."""

@@ -1,0 +1,171 @@
+"""Ask a model and get a validated reply, from the cache if it was ever given before."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from structsense.errors import ModelError
+from structsense.llm.cache import ReplyCache, cache_key
+from structsense.llm.endpoints import Endpoint
+from structsense.llm.request import InvalidReply, Message, Reply, Request, TooBig, prompt_tokens
+from structsense.llm.usage import Usage
+
+if TYPE_CHECKING:
+    from structsense.llm.connection import Connection
+
+DEFAULT_TIMEOUT = 600.0
+# Ollama's smallest default. Its /v1 interface can neither set nor report the window, and overflow is silent.
+OLLAMA_WINDOW = 4096
+# A hosted model that has less says so, and the work is then split.
+HOSTED_WINDOW = 128_000
+_CONCURRENCY = {"local": 4, "ollama": 2}
+
+
+class Client:
+    """Serves one event loop. Use it in `async with`."""
+
+    def __init__(
+        self,
+        home: Path | None = None,
+        *,
+        use_cache: bool = True,
+        max_workers: int | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+    ) -> None:
+        self.usage: defaultdict[str, Usage] = defaultdict(Usage)
+        self._home, self._max_workers, self._timeout = home, max_workers, timeout
+        self._cache = ReplyCache(home) if use_cache else None
+        self._connections: dict[tuple[str, str, str | None], Connection] = {}
+
+    async def __aenter__(self) -> "Client":
+        return self
+
+    async def __aexit__(self, *_error: object) -> None:
+        for connection in self._connections.values():
+            await connection.close()
+        if self._cache:
+            self._cache.close()
+
+    def concurrency(self, endpoint: Endpoint) -> int:
+        return self._max_workers or _CONCURRENCY.get(endpoint.provider, 16)
+
+    def context_window(self, endpoint: Endpoint) -> int:
+        if endpoint.context_window:
+            return endpoint.context_window
+        if endpoint.provider == "local":
+            from structsense.llm.embedded.transport import context_window
+
+            return context_window(endpoint.model, self._home)
+        return OLLAMA_WINDOW if endpoint.provider == "ollama" else HOSTED_WINDOW
+
+    async def ask(self, endpoint: Endpoint, request: Request[Reply]) -> Reply:
+        """Return the parsed reply. An invalid one is asked for once more, with the complaint."""
+        key = _key(endpoint, request.messages, request.schema, request.stop, request.sample)
+        if self._cache and (kept := self._cache.get(key)) is not None:
+            try:
+                reply = request.parse(kept)
+            except ModelError:
+                pass  # kept by a version that asked less of a reply
+            else:
+                self.usage[request.purpose].cached_calls += 1
+                return reply
+        text = await self._complete(endpoint, request, request.messages, constrain=not request.may_use_tools)
+        try:
+            reply = request.parse(text)
+        except InvalidReply as error:
+            *earlier, last = request.messages
+            complaint = (
+                f"\n\nAn earlier reply was refused: {error}. Reply only with JSON in the format asked for."
+            )
+            again = [*earlier, Message(role=last["role"], content=last["content"] + complaint)]
+            text = await self._complete(endpoint, request, again, constrain=True)
+            reply = request.parse(text)
+        if self._cache:
+            self._cache.put(key, text)
+        return reply
+
+    def was_split(self, endpoint: Endpoint, messages: Sequence[Message]) -> bool:
+        """Whether an earlier run had to split this work, so that asking for the whole would be wasted."""
+        return bool(self._cache and self._cache.get(_key(endpoint, messages, "split")))
+
+    def note_split(self, endpoint: Endpoint, messages: Sequence[Message]) -> None:
+        if self._cache:
+            self._cache.put(_key(endpoint, messages, "split"), "yes")
+
+    async def embed(self, endpoint: Endpoint, texts: Sequence[str]) -> list[list[float]]:
+        response = await self._connect(endpoint).post(
+            "/embeddings", {"model": endpoint.model, "input": texts}
+        )
+        self.usage["embeddings"].add(_usage(endpoint, response))
+        return [row["embedding"] for row in response["data"]]
+
+    async def _complete(
+        self, endpoint: Endpoint, request: Request[Any], messages: Sequence[Message], *, constrain: bool
+    ) -> str:
+        body = self._body(endpoint, request, messages)
+        schema = request.schema if constrain else None
+        response = await self._connect(endpoint).post("/chat/completions", body, schema)
+        usage = _usage(endpoint, response)
+        self.usage[request.purpose].add(usage)
+        if endpoint.provider == "ollama" and 0 < usage.input_tokens < prompt_tokens(messages) / 2 - 500:
+            raise TooBig(f"{endpoint.name} read only part of the prompt; its context window is too small")
+        return _content(endpoint, response)
+
+    def _body(self, endpoint: Endpoint, request: Request[Any], messages: Sequence[Message]) -> dict[str, Any]:
+        body: dict[str, Any] = {"model": endpoint.model, "messages": messages, "temperature": 0}
+        if request.stop:
+            body["stop"] = request.stop
+        room = self.context_window(endpoint) - prompt_tokens(messages)
+        if endpoint.provider == "local":
+            body["max_tokens"] = request.reply_tokens
+        elif endpoint.provider == "openrouter":
+            body["plugins"] = [{"id": "context-compression", "enabled": False}]
+        elif endpoint.provider == "ollama":
+            if room < 200:
+                raise TooBig(
+                    f"the prompt does not fit {endpoint.name}; "
+                    "raise OLLAMA_CONTEXT_LENGTH on the server and pass --model_context_window"
+                )
+            body |= {"max_tokens": room, "reasoning_effort": "none"}
+        return body | dict(endpoint.parameters)
+
+    def _connect(self, endpoint: Endpoint) -> "Connection":
+        from structsense.llm.connection import Connection  # openai takes most of a second to import
+
+        key = (endpoint.base_url, endpoint.model, endpoint.api_key)
+        if key not in self._connections:
+            endpoint.require_key()
+            self._connections[key] = Connection(
+                endpoint, self._home, self._timeout, self.concurrency(endpoint)
+            )
+        return self._connections[key]
+
+
+def _key(endpoint: Endpoint, *parts: Any) -> str:
+    weights = Path(endpoint.model.removeprefix("local/")).expanduser()
+    edition = weights.stat().st_mtime_ns if endpoint.provider == "local" and weights.is_file() else None
+    return cache_key(endpoint.base_url, endpoint.model, edition, sorted(endpoint.parameters.items()), *parts)
+
+
+def _usage(endpoint: Endpoint, response: dict[str, Any]) -> Usage:
+    reported = response.get("usage") or {}
+    return Usage(
+        calls=1,
+        input_tokens=reported.get("prompt_tokens") or 0,
+        output_tokens=reported.get("completion_tokens") or 0,
+        cost=0.0 if endpoint.is_small else reported.get("cost"),
+    )
+
+
+def _content(endpoint: Endpoint, response: dict[str, Any]) -> str:
+    choice = (response.get("choices") or [{}])[0]
+    message = choice.get("message") or {}
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part.get("text", "") for part in content)
+    if message.get("refusal") or choice.get("finish_reason") == "content_filter":
+        raise ModelError(f"{endpoint.name} declined: {message.get('refusal') or 'content filter'}")
+    if choice.get("finish_reason") == "length":
+        raise TooBig("the reply was cut off", content)
+    return str(content)

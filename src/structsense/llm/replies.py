@@ -1,0 +1,92 @@
+"""Get the JSON out of a reply, repairing what can be repaired without guessing at content."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from structsense.llm.request import InvalidReply, TooBig
+
+MAX_DEPTH = 50
+
+_THINKING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|\A[^{\[]*?</think>", re.S)
+_OPENING = re.compile(r"""\{\s*(?:["'}]|\w+\s*:|//|\Z)|\[\s*(?:["'{\]]|\Z)""")
+_STRUCTURE = re.compile(r'"(?:[^"\\]|\\.)*"?|[\[\]{}]', re.S)
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def strip_thinking(text: str) -> str:
+    return _THINKING.sub("", text, count=1).strip()
+
+
+def read_json(text: str) -> Any:
+    """Return the reply's JSON value, whatever thinking, fences or prose stand around it."""
+    candidates = list(_bracketed(strip_thinking(text)))
+    if not candidates:
+        raise InvalidReply("the reply holds no JSON")
+    # Prose may quote the empty format, or a word in brackets; the answer is the longest value.
+    return _load(max(reversed(candidates), key=len))
+
+
+def salvage_json(text: str) -> Any:
+    """Return what a cut-off reply held up to its last closed object, or None."""
+    opening = _OPENING.search(text)
+    whole = text[opening.start() : text.rfind("}") + 1] if opening else ""
+    return _load(whole) if whole else None
+
+
+def unwrap(value: Any, keys: Sequence[str]) -> dict[str, Any]:
+    """Return the object that has one of `keys`, mending a missing, extra or misnamed wrapper.
+
+    A list under no known key is taken for the first of `keys`.
+    """
+    if isinstance(value, list):
+        if len(value) == 1 and isinstance(value[0], dict) and isinstance(value[0].get(keys[0]), list):
+            return value[0]
+        return {keys[0]: value}
+    spelling = {key.lower(): key for key in keys}
+    value = {spelling.get(key.lower().replace(" ", "_"), key): inner for key, inner in value.items()}
+    strangers = [key for key, inner in value.items() if key not in keys and isinstance(inner, dict | list)]
+    if keys[0] in value or not strangers:
+        return value
+    if all(key.isdigit() for key in value):
+        return {keys[0]: [item for inner in value.values() for item in as_list(inner)]}
+    if len(strangers) == 1:
+        inner = unwrap(value[strangers[0]], keys)
+        if any(key in inner for key in keys):
+            return {**{key: kept for key, kept in value.items() if key != strangers[0]}, **inner}
+    return value
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _bracketed(text: str) -> Iterator[str]:
+    position = 0
+    while opening := _OPENING.search(text, position):
+        depth = 0
+        for token in _STRUCTURE.finditer(text, opening.start()):
+            depth += (token[0] in "[{") - (token[0] in "]}")
+            if depth > MAX_DEPTH:
+                raise InvalidReply(f"the reply is nested more than {MAX_DEPTH} levels deep")
+            if depth == 0:
+                position = token.end()
+                yield text[opening.start() : position]
+                break
+        else:
+            # Closing the brackets would pass off half an answer as a whole one.
+            raise TooBig("the reply was cut off", text)
+
+
+def _load(text: str) -> Any:
+    try:
+        value = json.loads(text, strict=False, parse_constant=lambda _name: None)
+    except ValueError:
+        import json_repair
+
+        value = json_repair.loads(text, skip_json_loads=True)
+    if not isinstance(value, dict | list):
+        raise InvalidReply("the reply is not valid JSON")
+    # Half an escaped emoji could never be written to a file.
+    return json.loads(_LONE_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))

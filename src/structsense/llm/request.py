@@ -1,0 +1,53 @@
+"""What a caller asks of a model, and the two ways a reply can fail that the caller may mend."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypedDict, TypeVar
+
+from structsense.errors import ModelError
+
+JsonSchema = dict[str, Any]
+Reply = TypeVar("Reply")
+
+
+class Message(TypedDict):
+    role: str
+    content: str
+
+
+class InvalidReply(ModelError):
+    """The reply is not what was asked for."""
+
+
+class TooBig(ModelError):
+    """The prompt does not fit the model, or the reply was cut off. A smaller piece of work may succeed."""
+
+    def __init__(self, message: str, partial: str = "") -> None:
+        super().__init__(message)
+        self.partial = partial
+
+
+@dataclass(frozen=True)
+class Request(Generic[Reply]):
+    purpose: str
+    """The heading its usage is counted under."""
+    messages: Sequence[Message]
+    parse: Callable[[str], Reply]
+    """Raises InvalidReply or TooBig. Only a reply that it accepts is kept."""
+    schema: JsonSchema | None = None
+    may_use_tools: bool = False
+    """The schema would forbid a tool call, so it binds only the second try after an invalid reply."""
+    reply_tokens: int = 2000
+    """A generous bound on the reply. It ends an embedded model's loops, and is sent to no other."""
+    stop: Sequence[str] = ()
+    sample: int = 0
+    """Requests that differ only in this are separate draws."""
+
+
+def estimate_tokens(text: str) -> int:
+    """Err on the high side: scientific English has about four bytes a token, and CJK three."""
+    return len(text.encode(errors="replace")) // 3 + 1
+
+
+def prompt_tokens(messages: Sequence[Message]) -> int:
+    return sum(estimate_tokens(message["content"]) + 4 for message in messages)
