@@ -1,0 +1,78 @@
+"""Matching terms against one ontology."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from structsense.ontology.database import OntologyInfo
+from structsense.ontology.features import Features, describe
+from structsense.ontology.index import KINDS, ConceptIndex, identifier_key
+from structsense.ontology.lexicon import LINKS
+from structsense.ontology.ranker import Ranker, chances
+from structsense.ontology.records import Match, Query
+from structsense.ontology.shortlist import Shortlist, shortlist
+from structsense.search.embedder import Embedder
+
+_BATCH = 512
+
+
+@dataclass(frozen=True)
+class Matcher:
+    info: OntologyInfo
+    index: ConceptIndex
+    embedder: Embedder
+    ranker: Ranker
+
+    def match(self, queries: Sequence[Query], top_k: int, min_score: float) -> list[list[Match]]:
+        """Return each query's best concepts."""
+        results = []
+        for start in range(0, len(queries), _BATCH):
+            results += self._by_name(queries[start : start + _BATCH], top_k, min_score)
+        keys = np.array([identifier_key(query.text.strip()) for query in queries], np.int64)
+        for place, concept in enumerate(self.index.by_identifier.first(keys, -1).tolist()):
+            text = queries[place].text.strip()
+            if concept >= 0 and (":" in text or "_" in text):
+                results[place] = [self._match(concept, 1.0, text, "identifier")]
+        return results
+
+    def candidates(self, queries: Sequence[Query]) -> tuple[Shortlist, Features]:
+        """Return what the ranker chooses from. A document's long form takes its abbreviation's place."""
+        texts = [" ".join((query.long_form or query.text).split()) for query in queries]
+        found = shortlist(self.index, self.embedder, texts)
+        return found, describe(self.index, found) if len(found.names) else {}
+
+    def _by_name(self, queries: Sequence[Query], top_k: int, min_score: float) -> list[list[Match]]:
+        results: list[list[Match]] = [[] for _ in queries]
+        found, features = self.candidates(queries)
+        if not features:
+            return results
+        names = self.index.names
+        concepts = names.concepts[found.names]
+        winners, scores = chances(found.terms, concepts, self.ranker.logits(features))
+        terms, scores = found.terms[winners], scores.round(4)
+        kept = (np.arange(len(terms)) - terms.searchsorted(terms) < top_k) & (scores >= min_score)
+        for row, term, score in zip(*(part[kept].tolist() for part in (winners, terms, scores)), strict=True):
+            name = found.names[row]
+            method = f"{_how(features, row)} match to {_KIND_NAMES[names.kinds[name]]}"
+            if queries[term].long_form:
+                method += ", by long form"
+            results[term].append(self._match(concepts[row], score, names.texts[name], method))
+        return results
+
+    def _match(self, concept: int, score: float, name: str, method: str) -> Match:
+        index, info = self.index, self.info
+        curie, iri, label = index.curies[concept], index.iris[concept], index.labels[concept]
+        return Match(curie, iri, label, info.name, score, name, method, info.version)
+
+
+_KIND_NAMES = [{"label": "label", "former": "former name"}.get(kind, f"{kind} synonym") for kind in KINDS]
+
+
+def _how(features: Features, row: int) -> str:
+    if features["same_folded"][row]:
+        return "exact"
+    if features["same_joined"][row] or features["fit"][row] == 1:
+        return "normalised"
+    link = max(LINKS[1:], key=lambda link: features[f"by_{link}"][row])
+    return link if features[f"by_{link}"][row] else "partial"
