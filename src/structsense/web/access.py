@@ -1,0 +1,46 @@
+"""Who may call a server: programs on this machine, or whoever has its token."""
+
+import hmac
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from fastapi import HTTPException, Request
+
+from structsense.ontology.endpoint import is_loopback
+
+
+def check_access(headers: Mapping[str, str], token: str | None) -> None:
+    """Refuse a request that lacks the token or, where there is none, that a web page may have made."""
+    if token:
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode(), token.encode()):
+            raise HTTPException(
+                401, "Send the token as `Authorization: Bearer TOKEN`.", {"WWW-Authenticate": "Bearer"}
+            )
+        return
+    # Any site open in the user's browser can post to loopback, or point a name of its own at it.
+    host = headers.get("host", "")
+    if not is_loopback(_host_name(host)):
+        raise HTTPException(403, "Without a token this server answers only as localhost or 127.0.0.1.")
+    if headers.get("origin", f"http://{host}") != f"http://{host}":
+        raise HTTPException(403, "Without a token this server does not answer other sites' pages.")
+
+
+def _host_name(host: str) -> str:
+    try:
+        return "" if "@" in host else urlsplit(f"//{host}").hostname or ""
+    except ValueError:
+        return ""
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    """Read a request's body, stopping as soon as it is known to be too large."""
+    refusal = HTTPException(413, f"The request is over the limit of {limit // 10**6} MB. Send it in parts.")
+    if int(request.headers.get("content-length") or 0) > limit:
+        raise refusal
+    body = bytearray()
+    async for block in request.stream():
+        body += block
+        if len(body) > limit:
+            raise refusal
+    return bytes(body)
