@@ -13,7 +13,7 @@ _LOOK_BACK = 160
 
 
 def find_abbreviations(text: str) -> dict[str, str]:
-    """Return each short form with its long form. The first definition wins; a plural gives its singular too."""
+    """Map each short form to its long form. The first definition wins, and a plural gives its singular."""
     found: dict[str, str] = {}
     for short, long in (*_in_brackets(text), *_in_lists(text)):
         found.setdefault(short, long)

@@ -6,11 +6,15 @@ from structsense.errors import SourceError
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
-def decode(data: bytes) -> str:
-    """Return the text without its byte order mark. Line ends stay as they are."""
+def decode(data: bytes, declared: str | None = None) -> str:
+    """Return the text without its byte order mark. Line ends stay as they are.
+
+    `declared` is a further encoding to consider, such as a web page names for itself.
+    """
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS).best()
+    encodings = [*_ENCODINGS, declared] if declared else _ENCODINGS
+    match = from_bytes(data, cp_isolation=encodings, preemptive_behaviour=False).best()
     if match is None:
         raise SourceError("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return str(match)

@@ -1,7 +1,7 @@
 """Section headings, and which sections are reference lists."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from structsense.documents.document import Section
 
@@ -34,6 +34,10 @@ _LONGEST_LAPSE = 300
 """Characters without a sign of a citation after which a reference list has ended."""
 
 
+def is_references_heading(line: str) -> bool:
+    return bool(_REFERENCES_HEADING.fullmatch(line))
+
+
 def is_usual_heading(line: str) -> bool:
     return not line[:1].islower() and bool(_USUAL_HEADING.fullmatch(line))
 
@@ -60,12 +64,22 @@ def plain_headings(text: str) -> list[tuple[int, str]]:
     return headings
 
 
-def make_sections(text: str, headings: Sequence[tuple[int, str]]) -> tuple[Section, ...]:
-    """Return a section for each heading. A reference list ends with its last citation."""
+def make_sections(
+    text: str, headings: Sequence[tuple[int, str]], references: Container[int] = ()
+) -> tuple[Section, ...]:
+    """Return a section for each heading.
+
+    `references` holds the starts of known reference lists. Any other ends with its last citation.
+    """
     sections = []
     ends = [*(start for start, _ in headings[1:]), len(text)]
     for (start, title), end in zip(headings, ends, strict=False):
-        list_end = _end_of_citations(text, start, end) if _REFERENCES_HEADING.fullmatch(title) else None
+        if not title:
+            continue
+        end = min(end, len(text))
+        list_end = end if start in references else None
+        if list_end is None and is_references_heading(title):
+            list_end = _end_of_citations(text, start, end)
         sections.append(Section(title, start, list_end or end, is_references=list_end is not None))
     return tuple(sections)
 

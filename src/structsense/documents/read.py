@@ -1,37 +1,153 @@
-"""From a file, a URL or a string to a Document."""
+"""From a file, a URL, standard input or a string to a Document."""
 
+import importlib
+import re
+import sys
+from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
+from structsense.documents import limits
 from structsense.documents.decoding import decode
-from structsense.documents.document import Document, Table
-from structsense.documents.outline import make_sections, plain_headings
+from structsense.documents.document import Document
+from structsense.documents.formats.text import plain_document
 from structsense.errors import SourceError
+
+Reader = Callable[[bytes], Document | str]
+
+_MODULES = {
+    ".pdf": "pdf.reader",
+    ".docx": "formats.docx",
+    ".xlsx": "formats.xlsx",
+    **dict.fromkeys((".txt", ".text"), "formats.text"),
+    **dict.fromkeys((".md", ".markdown"), "formats.markdown"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "formats.html"),
+    **dict.fromkeys((".xml", ".nxml", ".jats"), "formats.jats"),
+    **dict.fromkeys((".csv", ".tsv"), "formats.delimited"),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "formats.records"),
+}
+_MEDIA_TYPES = {
+    "text/html": ".html",
+    "application/xhtml+xml": ".html",
+    "text/markdown": ".md",
+    "text/csv": ".csv",
+    "text/tab-separated-values": ".tsv",
+    "application/json": ".json",
+    "application/x-ndjson": ".jsonl",
+}
+_HTML_START = re.compile(rb"<(?:!doctype\s+html|html|head)\b", re.IGNORECASE)
+_XML_START = re.compile(rb"<(?:\?xml|!DOCTYPE article|article|pmc-articleset)\b")
+_URL = re.compile(r"(https?://)(?:[^/?#]*@)?([^?#]*)", re.IGNORECASE)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+_registered: dict[str, Reader] = {}
+
+
+def register_reader(suffix: str, reader: Reader) -> None:
+    """Read files with this suffix by a function from their bytes to a text or a Document."""
+    _registered["." + suffix.lower().lstrip(".")] = reader
+
+
+def unread_pages_notice(document: Document) -> str | None:
+    """Say which pages were not read and what to do about it, or return None if all were."""
+    if not document.unread_pages:
+        return None
+    from structsense.documents.pdf import ocr
+
+    advice = "OCR found no words there." if ocr.is_installed() else ocr.INSTALL_HINT
+    return f"Scanned pages were not read: {', '.join(map(str, document.unread_pages))}. {advice}"
 
 
 def document_from_text(text: str) -> Document:
     """Return a document with exactly this text."""
     if not text.strip():
         raise SourceError("The text is empty. Give the words to extract from.")
-    return Document(text, sections=make_sections(text, plain_headings(text)))
+    return _encodable(plain_document(text))
 
 
 def read_document(source: str | Path) -> Document:
-    path = Path(source)
+    """Read a file, an http(s) URL, or standard input if the source is "-"."""
+    url = _URL.match(source) if isinstance(source, str) else None
+    # A password or a query may hold a key, and the name goes into messages and results.
+    shown = url[1] + url[2] if url else "standard input" if source == "-" else str(source)
     try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise SourceError(f"Cannot read {path}: {error.strerror}.") from error
-    suffix = path.suffix.lower()
-    if suffix == ".pdf":
-        import pypdfium2  # type: ignore[import-untyped]
+        if url:
+            return replace(_parse(*_download(str(source))), name=shown)
+        if source == "-":
+            return _parse(sys.stdin.buffer.read(limits.MAX_BYTES + 1), "")
+        path = Path(source).expanduser()
+        return replace(_parse(_file_bytes(path), path.suffix.lower()), name=path.name)
+    except SourceError as error:
+        raise SourceError(f"Cannot read {shown}. {error}") from error
 
-        pages = [page.get_textpage().get_text_range() + "\n" for page in pypdfium2.PdfDocument(data)]
-        pages = [page.replace("\r", "").replace("\ufffe", "") for page in pages]
-        starts = tuple(sum(map(len, pages[:index])) for index in range(len(pages)))
-        return replace(document_from_text("".join(pages)), name=path.name, page_starts=starts)
-    if suffix not in (".txt", ".csv"):
-        raise SourceError(f"Cannot read {path}: the supported formats are PDF, TXT and CSV.")
-    text = decode(data)
-    tables = (Table(0, len(text), text.partition("\n")[0]),) if suffix == ".csv" else ()
-    return replace(document_from_text(text), name=path.name, tables=tables)
+
+def _file_bytes(path: Path) -> bytes:
+    try:
+        limits.check_size(path.stat().st_size)
+        with path.open("rb") as file:
+            return file.read(path.stat().st_size or limits.MAX_BYTES + 1)  # a pipe has no size
+    except FileNotFoundError as error:
+        raise SourceError("The file does not exist. Check its path.") from error
+    except IsADirectoryError as error:
+        raise SourceError("It is a folder. Name one file in it.") from error
+    except OSError as error:
+        raise SourceError(f"{error.strerror}. Check the path and its permissions.") from error
+
+
+def _download(url: str) -> tuple[bytes, str]:
+    from structsense.documents.fetch import fetch
+
+    download = fetch(url)
+    named = PurePosixPath(download.path).suffix.lower()
+    suffix = _MEDIA_TYPES.get(download.media_type, named if named in _MODULES else "")
+    if named in _registered:
+        return download.data, named
+    if download.charset and download.media_type.startswith("text/") and not _is_pdf(download.data):
+        return decode(download.data, download.charset).encode("utf-8-sig"), suffix
+    return download.data, suffix
+
+
+def _parse(data: bytes, suffix: str) -> Document:
+    limits.check_size(len(data))
+    if not data:
+        raise SourceError("It is empty. Check that it was saved or downloaded in full.")
+    read = _registered.get(suffix) or _built_in(data, suffix)
+    result = read(data)
+    document = plain_document(result) if isinstance(result, str) else result
+    if not document.text.strip():
+        raise SourceError("It is empty: there is no text in it. Check that it is the right file.")
+    return _encodable(document)
+
+
+def _built_in(data: bytes, suffix: str) -> Reader:
+    # Preprints are often saved under their number, as in "2301.01234".
+    if not suffix[1:2].isalpha() or _is_pdf(data):
+        suffix = _suffix_of(data)
+    if suffix not in _MODULES:
+        known = ", ".join(sorted({*_MODULES, *_registered}))
+        raise SourceError(f"The format {suffix} is not supported. Convert it to one of: {known}.")
+    reader: Reader = importlib.import_module(f"structsense.documents.{_MODULES[suffix]}").read
+    return reader
+
+
+def _is_pdf(data: bytes) -> bool:
+    return data.startswith(b"%PDF-")
+
+
+def _suffix_of(data: bytes) -> str:
+    """Tell the format of a source that has no name from how it begins."""
+    if _is_pdf(data):
+        return ".pdf"
+    if data.startswith(b"PK\x03\x04"):
+        return ".xlsx" if b"xl/workbook" in data else ".docx"
+    start = data[:2000].lstrip(b"\xef\xbb\xbf \t\r\n")
+    if start.startswith(b"<") and _HTML_START.search(start):
+        return ".html"
+    return ".xml" if _XML_START.match(start) else ".txt"
+
+
+def _encodable(document: Document) -> Document:
+    """Replace halves of surrogate pairs, which JSON escapes can make and UTF-8 cannot hold."""
+    if not _SURROGATE.search(document.text):
+        return document
+    return replace(document, text=_SURROGATE.sub("\ufffd", document.text))

@@ -1,0 +1,1 @@
+"""One reader a format, each from bytes to a Document. `read` imports one only when it is needed."""

@@ -1,0 +1,78 @@
+"""Running heads, footers, page numbers and a manuscript's line numbers."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+from statistics import median
+
+from structsense.documents.pdf.geometry import Line, Page, rows_of, same_size
+
+_MARGIN = 0.13
+"""The share of a page's height, at its top and at its foot, in which running heads stand."""
+_MOST_ROWS = 3
+_PAGE_NUMBER = re.compile(r"\W*(?:page\s*)?(?:\d{1,5}|[ivx]{1,6})(?:\s*(?:of|/)\s*\d+)?\W*", re.IGNORECASE)
+_CHANGING = re.compile(r"[\s\d]+")
+
+
+def clear_margins(pages: list[Page], body_size: float) -> None:
+    """Drop what repeats in the pages' margins, and move what does not from `lines` to `margins`."""
+    for page in pages:
+        page.lines = _without_line_numbers(page.lines)
+    candidates = [_marginal(page, body_size) for page in pages]
+    counts = Counter(key for rows in candidates for key in {_key(line) for row in rows for line in row})
+    for page, rows in zip(pages, candidates, strict=True):
+        gone = set()
+        for row in rows:
+            is_numbered = any(_PAGE_NUMBER.fullmatch(line.text) for line in row)
+            enough = 2 if is_numbered or len(pages) < 8 else 3
+            for line in row:
+                repeats = counts[_key(line)] >= enough and _key(line) and not line.text.endswith(("?", ":"))
+                if repeats or _PAGE_NUMBER.fullmatch(line.text):
+                    gone.add(id(line))
+                elif page.number > 1 and (is_numbered or not same_size(line.size, body_size)):
+                    gone.add(id(line))
+                    page.margins.append(line)
+        page.lines = [line for line in page.lines if id(line) not in gone]
+
+
+def _key(line: Line) -> str:
+    return _CHANGING.sub("", line.text)
+
+
+def _marginal(page: Page, body_size: float) -> list[list[Line]]:
+    """Return the rows at the top and foot of a page that white space parts from its body."""
+    rows = rows_of(page.lines)
+    steps = [below[0].bottom - above[0].bottom for above, below in pairwise(rows)]
+    leading = min(median(steps), 2.4 * body_size) if len(steps) > 4 else 1.2 * body_size
+    depth = _MARGIN * page.area.height
+    head = [row for row in rows[:_MOST_ROWS] if row[0].bottom < page.area.top + depth]
+    foot = [row for row in rows[::-1][:_MOST_ROWS] if row[0].top > page.area.bottom - depth]
+    found = []
+    for outer, gaps in ((head, steps), (foot, steps[::-1])):
+        apart = [
+            index + 1
+            for index in range(len(outer))
+            if index >= len(gaps) or gaps[index] > max(1.35 * leading, 1.7 * body_size)
+        ]
+        for row in outer[: max(apart, default=0)]:
+            # Larger type is a heading, and a row of many cells belongs to a table.
+            if len(row) > 3 or any(line.size > 1.15 * body_size and _key(line) for line in row):
+                break
+            found.append(row)
+    return found
+
+
+def _without_line_numbers(lines: list[Line]) -> list[Line]:
+    """Drop a column of counting numbers beside running text. A table's or a list's numbers stay."""
+    numbers = [line for line in lines if line.text.isdecimal() and len(line.text) < 6]
+    words = [line for line in lines if not line.text.isdecimal() and len(line.text) > 30]
+    if len(numbers) < 5 or not words or sum(line.text[0].islower() for line in words) < len(words) / 4:
+        return lines
+    edge = median(line.left for line in words)
+    column = sorted((line for line in numbers if line.right < edge), key=lambda line: line.top)
+    steps = Counter(int(below.text) - int(above.text) for above, below in pairwise(column))
+    is_counting = len(column) >= 5 and max(steps[1], steps[5]) >= 0.8 * (len(column) - 1)
+    if not is_counting or max(steps[1], 5 * steps[5]) < 0.7 * len(words):
+        return lines
+    gone = set(map(id, column))
+    return [line for line in lines if id(line) not in gone]

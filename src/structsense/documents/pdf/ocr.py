@@ -1,0 +1,59 @@
+"""Reading a scanned page with RapidOCR, whose models come in its wheel."""
+
+import importlib.util
+import threading
+from functools import cache
+from statistics import median
+from typing import Any
+
+from structsense.documents.pdf.geometry import Box, Line, Page
+
+INSTALL_HINT = (
+    "To read scans, install the ocr extra: pip install 'structsense-crew[ocr]', "
+    "from the path or git URL that you installed StructSense from."
+)
+LONGEST_SIDE = 2000
+"""Pixels. The model reduces a larger picture to this."""
+
+_LOCK = threading.Lock()
+_TYPE_SIZE = 0.85
+"""The share of a detected box's height that the type takes."""
+
+
+def is_installed() -> bool:
+    return importlib.util.find_spec("rapidocr") is not None
+
+
+@cache
+def _engine() -> Any:
+    import onnxruntime  # type: ignore[import-untyped]
+    from rapidocr import RapidOCR  # type: ignore[import-untyped,import-not-found,unused-ignore]
+
+    onnxruntime.disable_telemetry_events()
+    return RapidOCR(params={"Global.log_level": "error"})
+
+
+def recognise(picture: Any, scale: float, number: int) -> Page:
+    """Return the page that a picture, at `scale` pixels to the point, shows."""
+    with _LOCK:
+        found = _engine()(picture)
+    lines = []
+    for corners, text in zip(found.boxes if found.txts else (), found.txts or (), strict=True):
+        (left, top), (right, bottom) = (
+            (corners.min(axis=0) / scale).tolist(),
+            (corners.max(axis=0) / scale).tolist(),
+        )
+        height = float(corners[3][1] - corners[0][1]) / scale
+        if text.strip():
+            lines.append(Line(left, top, right, bottom, text.strip(), max(_TYPE_SIZE * height, 1.0)))
+    _even_out(lines)
+    return Page(number, Box(0, 0, picture.shape[1] / scale, picture.shape[0] / scale), lines)
+
+
+def _even_out(lines: list[Line]) -> None:
+    """Give lines of nearly the same height one size: a box's height varies with the letters in it."""
+    usual = round(median(line.size for line in lines)) if lines else 0
+    for line in lines:
+        middle = (line.top + line.bottom) / 2
+        line.size = usual if 0.7 * usual < line.size < 1.35 * usual else round(line.size)
+        line.top, line.bottom = middle - line.size / 2, middle + line.size / 2
