@@ -1,10 +1,10 @@
 """Concept mapping on its own. The `map` command and the service are built from the same parts."""
 
-import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +53,22 @@ def look_up(
     environment = Environment.load(env_file)
     settings = mapping_settings(environment)
     mapper = with_reranking(_kept_mapper(settings), settings, environment)
-    return mapper.map(queries, top_k or settings.max_results, min_score)
+    ask = partial(mapper.map, queries, top_k or settings.max_results, min_score)
+    return _outside_event_loop(ask) if settings.model else ask()
+
+
+def _outside_event_loop(ask: Callable[[], list[Lookup]]) -> list[Lookup]:
+    """Re-ranking starts an event loop, which it cannot do on a thread that has one, as a notebook's does."""
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    loop = None
+    with suppress(RuntimeError):
+        loop = asyncio.get_running_loop()
+    if loop is None:
+        return ask()
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(ask).result()
 
 
 # So that calls in a loop share loaded indexes, cached answers and BioPortal's pace.
@@ -98,7 +113,7 @@ def _abbreviations(context: str) -> dict[str, str]:
 def _names(ontologies: object) -> tuple[str, ...] | None:
     names = re.split(r"[,;\s]+", ontologies) if isinstance(ontologies, str) else ontologies or ()
     if not isinstance(names, Iterable):
-        raise ConfigError(f"ontologies is {json.dumps(names)}. Give names, like cl,uberon.")
+        raise ConfigError(f"ontologies is {names!r}. Give names, like cl,uberon.")
     return tuple(dict.fromkeys(name for item in names if (name := str(item).strip()))) or None
 
 

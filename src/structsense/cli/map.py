@@ -92,4 +92,6 @@ def _terms_on(line: str) -> list[Term]:
         return [json.loads(line)]
     if quoted := _QUOTED.fullmatch(line):  # as a spreadsheet saves a cell that has a comma
         line = quoted[1].replace('""', '"').strip()
-    return [line] if line else []
+    if "\t" in line:
+        raise ConfigError("It has several columns. Keep only the terms, or write JSON lines.")
+    return [line] if line and not line.startswith(("```", "//")) else []

@@ -39,6 +39,7 @@ _BUILT_IN = {
 }
 _OURS = {"structsense.term": "urn:structsense.term:", "structsense.ontology": "urn:structsense.ontology:"}
 _FORMULA = re.compile(r"\s*[=+\-@]")
+_LOOSE_SYNONYM = re.compile(r"(?:related|broad|narrow) synonym")
 _PREFIX = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
 
 
@@ -58,9 +59,10 @@ def write_sssom(path: Path, rows: Iterable[tuple[str, Lookup]]) -> None:
         elif term.strip():
             lines = [_line(term, match, rank, prefixes) for rank, match in enumerate(lookup.matches)]
             writer.writerows(map(_as_text, lines or [_line_without_match(term)]))
+    checksum = uuid.uuid5(uuid.NAMESPACE_URL, table.getvalue())
     metadata = {
         "curie_map": dict(sorted(prefixes.items())),
-        "mapping_set_id": f"urn:uuid:{uuid.uuid5(uuid.NAMESPACE_URL, table.getvalue())}",
+        "mapping_set_id": f"https://w3id.org/sssom/mappings/{checksum}",
         "license": "https://w3id.org/sssom/license/unspecified",
         "mapping_tool": "StructSense",
         "mapping_tool_version": version("structsense-crew"),
@@ -74,7 +76,7 @@ def write_sssom(path: Path, rows: Iterable[tuple[str, Lookup]]) -> None:
 
 def _line_without_match(term: str) -> dict[str, str]:
     return {
-        # The format lets a literal go without an ID, but the `sssom` package drops such lines.
+        # A literal needs no ID, but this one keeps the term exactly, whatever is done to its label.
         "subject_id": f"structsense.term:{quote(term, safe='')}",
         "subject_label": term,
         "subject_type": "rdfs literal",
@@ -86,8 +88,10 @@ def _line_without_match(term: str) -> dict[str, str]:
 
 def _line(term: str, match: Match, rank: int, prefixes: dict[str, str]) -> dict[str, str]:
     same_name = term.casefold().split() == match.matched_name.casefold().split()
+    same_name |= match.method.startswith(("exact ", "normalised "))
+    same_meaning = same_name and rank == 0 and not _LOOSE_SYNONYM.search(match.method)
     return _line_without_match(term) | {
-        "predicate_id": "skos:exactMatch" if same_name and rank == 0 else "skos:closeMatch",
+        "predicate_id": "skos:exactMatch" if same_meaning else "skos:closeMatch",
         "object_id": _declared_curie(match, prefixes),
         "object_label": match.ontology_label,
         "mapping_justification": "semapv:LexicalMatching" if same_name else "semapv:CompositeMatching",
