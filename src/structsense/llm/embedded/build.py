@@ -20,8 +20,8 @@ from structsense.llm.embedded.store import VOCABULARY_FILE, Manifest, Source, is
 
 ARCHITECTURES = ("llama", "qwen2", "qwen3")
 
-# The attention cache is sized for a full window, and models that claim 128k tokens would need 10 GB or more.
-LARGEST_WINDOW = 16384
+# The runtime's GGUF tokeniser silently keeps only the last 8,192 tokens, so no prompt may reach that length.
+LARGEST_WINDOW = 8192
 
 
 def build(source: Source, folder: Path) -> None:

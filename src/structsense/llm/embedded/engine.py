@@ -42,7 +42,7 @@ class Engine:
         scheduler = genai.SchedulerConfig()
         scheduler.num_kv_blocks = (manifest.context_window + SPARE_TOKENS) // BLOCK_TOKENS
         scheduler.enable_prefix_caching = True
-        # With the default 8-bit cache, a reply at temperature 0 depends on what else is in the batch.
+        # With the default 8-bit cache, replies at temperature 0 often change with what else is in the batch.
         self._pipeline = genai.ContinuousBatchingPipeline(
             folder, self._tokenizer, scheduler, "CPU", prompt_lookup=True, KV_CACHE_PRECISION="f16"
         )

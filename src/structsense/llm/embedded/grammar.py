@@ -42,7 +42,9 @@ def grammar(schema: Any) -> str:
     rules = _Rules(schema)
     try:
         root = rules.expression(schema)
-    except (AttributeError, LookupError, TypeError, RecursionError) as error:
+    except UnsupportedSchemaError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError) as error:
         raise UnsupportedSchemaError(f"the schema is malformed ({error!r})") from error
     named = "".join(f"\n{name} ::= {body}" for name, body in rules.bodies.items())
     return f"root ::= {root}{named}{_PRIMITIVES}"
@@ -63,6 +65,9 @@ def _either(options: list[str]) -> str:
 
 
 def _repeat(expression: str, least: int, most: int | None) -> str:
+    # The runtime cannot recover from a grammar that it fails to parse, so none may reach it.
+    if any(type(count) is not int or count < 0 for count in (least, most or 0)):
+        raise UnsupportedSchemaError("a count is negative or not a whole number")
     if least > LARGEST_COUNT:
         raise UnsupportedSchemaError(f"a minimum count of {least} is over the limit of {LARGEST_COUNT}")
     if most is not None and most < least:
@@ -155,6 +160,8 @@ class _Rules:
             # Named before it is written, because it may refer to itself.
             name = self._references[pointer] = self._name("")
             self.bodies[name] = self.expression(target)
+            if self.bodies[name] == name:
+                raise UnsupportedSchemaError(f"$ref {pointer!r} leads only to itself")
         return self._references[pointer]
 
     def _object(self, schema: dict[str, Any]) -> str:

@@ -42,7 +42,7 @@ class PromptEncoder:
         for piece in prompt.split(self._cut):
             ids += self._tokenizer.encode(piece, add_special_tokens=False).input_ids.data[0].tolist()
         if len(ids) >= self._window:
-            raise self._too_long(f"{len(ids)} tokens")
+            raise self._too_long(f"at least {len(ids)} tokens")
         return ids
 
     def _too_long(self, size: str) -> RequestError:
