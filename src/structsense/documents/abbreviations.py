@@ -9,6 +9,7 @@ _LISTED = re.compile(rf"(?:^|(?<=[;:.]\s))({_SHORT})\s?[,:=]\s([^;:=\n]{{3,100}}
 _CLAUSE_END = re.compile(r"[;:!?()\[\]|]|\.\s|\n\s*\n")
 _WORD_START = re.compile(r"(?<![^\W_])[^\W_]")
 _FILLERS = frozenset({"a", "an", "and", "as", "at", "by", "for", "in", "is", "of", "on", "or", "the", "to"})
+_GREEK = re.compile("[α-ω]")
 _LOOK_BACK = 160
 
 
@@ -69,7 +70,9 @@ def _long_form(short: str, before: list[str]) -> str | None:
 
 
 def _letters(short: str) -> str:
-    return "".join(filter(str.isalnum, short.lower()))
+    """Return the letters to look for. A Greek one may be spelled out, as in "amyloid beta (Aβ)"."""
+    letters = "".join(filter(str.isalnum, short.lower()))
+    return letters[0] + _GREEK.sub("", letters[1:])
 
 
 def _most_words(short: str) -> int:

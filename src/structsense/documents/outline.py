@@ -97,6 +97,6 @@ def _end_of_citations(text: str, start: int, end: int) -> int | None:
             last, lapse = line.end(), 0
         elif (lapse := lapse + len(line[0])) > _LONGEST_LAPSE:
             break
-        elif last and line.start() - last <= 1 and lapse == len(line[0]) < 100:
+        elif last and text.count("\n", last, line.start()) == 1 and lapse == len(line[0]) < 100:
             last = line.end()  # the short last line of a wrapped citation
     return last if last and last > heading.end() else None

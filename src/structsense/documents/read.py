@@ -83,9 +83,9 @@ def read_document(source: str | Path) -> Document:
 
 def _file_bytes(path: Path) -> bytes:
     try:
-        limits.check_size(path.stat().st_size)
         with path.open("rb") as file:
-            return file.read(path.stat().st_size or limits.MAX_BYTES + 1)  # a pipe has no size
+            limits.check_size(size := path.stat().st_size)
+            return file.read(size or limits.MAX_BYTES + 1)  # a pipe has no size
     except FileNotFoundError as error:
         raise SourceError("The file does not exist. Check its path.") from error
     except IsADirectoryError as error:

@@ -21,6 +21,7 @@ _TITLES = frozenset({"Ms", "Mt", "St", "Jr", "Sr"})
 _BEFORE_NUMBER = re.compile(
     r"ca|cat|ch|exp|ext|nos?|pp?|sec|sect|tab|ver|vol|jan|feb|mar|apr|aug|sept?|oct|nov|dec", re.IGNORECASE
 )
+_NUMBER = re.compile(r"[#\d]|[Nn]o\.")
 _OPENERS = re.compile(
     r"(?:The|This|These|Those|We|It|In|Our|They|There|However|After|For|All|Here|Thus|To|When)\b"
 )
@@ -56,7 +57,7 @@ def _ends_sentence(text: str, match: re.Match[str]) -> bool:
         return False  # the number of a heading or list item
     if _is_abbreviation(word):
         return bool(_OPENERS.match(following)) and word not in ("e.g", "i.e")
-    if _BEFORE_NUMBER.fullmatch(word) and following[:1] in "#0123456789":
+    if _BEFORE_NUMBER.fullmatch(word) and _NUMBER.match(following):
         return False
     # "p53" and "mRNA" may begin a sentence; a plain lower-case word does not.
     plain = following.rstrip(".,;:)").replace("-", "")

@@ -1,6 +1,7 @@
 """Web pages: the main text, without menus, side bars and footers."""
 
 import re
+import warnings
 from typing import Any
 
 from lxml import etree  # type: ignore[import-untyped]
@@ -91,7 +92,9 @@ def _main_run(root: Any) -> list[Block]:
     blocks = [block for block in blocks_in(root) if block.text]
     if _length(root) < _SHORTEST_ARTICLE or not root.xpath("//a[@href] | //div[@class or @id]"):
         return blocks
-    from trafilatura import extract
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "SOCKS support")  # it probes for a proxy library on import
+        from trafilatura import extract
 
     html = etree.tostring(root, method="html", encoding="unicode")
     found = extract(html, favor_recall=True, include_comments=False, fast=True) or ""

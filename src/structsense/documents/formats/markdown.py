@@ -2,6 +2,7 @@
 
 import re
 
+from lxml.html.defs import tags  # type: ignore[import-untyped]
 from markdown_it import MarkdownIt
 
 from structsense.documents.blocks import Paragraph, assemble
@@ -13,6 +14,7 @@ from structsense.documents.limits import MAX_NESTING, too_deep
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n([\w-]+:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)", re.DOTALL)
 _TITLE = re.compile(r"^title:[ \t]*[\"']?(.*[^\s\"'])", re.MULTILINE)
+_TAG = re.compile(r"</?([\w-]+)")
 _FIRST_BLOCKS = 12
 
 
@@ -24,6 +26,9 @@ def read(data: bytes) -> Document:
     tokens = parser.parse(text[front.end() :] if front else text)
     if any(token.level >= MAX_NESTING - 1 for token in tokens):
         raise too_deep()
+    for token in (child for token in tokens for child in token.children or ()):
+        if token.type == "html_inline" and (tag := _TAG.match(token.content)) and tag[1].lower() not in tags:
+            token.type = "text"  # as in "Cre<ERT2>", which a browser would hide
     root = parse_html(parser.renderer.render(tokens, parser.options, {}))
     for image in root.iter("img"):
         image.text = image.get("alt")  # in Markdown it is the figure's caption

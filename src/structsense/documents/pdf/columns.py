@@ -50,12 +50,17 @@ def _bands(boxes: Sequence[Box], edge: float) -> Iterator[list[Box]]:
     """Yield, from the top, each box that crosses an edge and each run of boxes that leave it free."""
     band: list[Box] = []
     for box in sorted(boxes, key=lambda box: box.top + box.bottom if isinstance(box, Line) else 2 * box.top):
-        if box.left < edge and box.right > edge - 2:
+        if box.left < edge < box.right + _clearance(box):
             yield from (band, [box])
             band = []
         else:
             band.append(box)
     yield band
+
+
+def _clearance(box: Box) -> float:
+    """Return how far short of an edge a box must stop. An overfull line of prose may run a little past it."""
+    return -2 * box.size if isinstance(box, Line) and _is_prose(box) else 2
 
 
 def _split(band: list[Box], edge: float) -> tuple[list[Box], ...] | None:

@@ -21,6 +21,7 @@ _COLUMN_GAP = 0.8
 """In ems, as are the other distances."""
 _WORD_GAP = 0.16
 _LINE_END_HYPHEN = 2
+_SAMPLE_STEP = 8
 _LIST_MARK = re.compile(r"[^\w\s]|\(?\w{1,3}[.)]|\[\d{1,4}\]|\d{1,2}(?:\.\d{1,2})+\.")
 _ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303", "ˇ": "\u030c"}
 _LOOSE_ACCENT = re.compile(f"([{''.join(_ACCENTS)}])([aeiouınczAEIOU])")
@@ -71,7 +72,7 @@ class Glyphs:
         self._boxes = np.zeros((len(ink), 4), np.float32)
         address = self._boxes.ctypes.data
         sum(map(_box, repeat(handle), ink, range(address, address + self._boxes.nbytes, 16)))
-        objects = np.fromiter(map(_object, repeat(handle), ink), np.uint64, len(ink))
+        objects = _objects(handle, self._ink)
         self._starts = np.ones(len(ink), bool)
         self._starts[1:] = objects[1:] != objects[:-1]
         firsts = np.flatnonzero(self._starts).tolist()
@@ -104,7 +105,7 @@ class Glyphs:
         starts = self._starts | walled
         starts[1:] |= left[1:] - right[:-1] > _COLUMN_GAP * sizes[1:]
         firsts = np.flatnonzero(starts)
-        text = "".join(map(chr, np.minimum(self._codes, 0x10FFFF).tolist()))
+        text = np.minimum(self._codes, 0x10FFFF).astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
         for first, last, x0, x1, index, after_wall in zip(
             self._ink[firsts].tolist(),
             self._ink[np.append(firsts[1:], len(starts)) - 1].tolist(),
@@ -144,6 +145,19 @@ class Glyphs:
             _font_name(font, name, len(name))
             self._fonts[font] = name.value.decode("latin-1").rpartition("+")[2]
         return _Style(self._fonts[font], max(round(size, 1), 1.0), turn, upright(x, y, x, y, turn)[1])
+
+
+def _objects(handle: int | None, indices: NDArray[np.intp]) -> NDArray[np.uint64]:
+    """Return each character's text object. Between two samples from one object there is no need to ask."""
+
+    def ask(some: NDArray[np.intp]) -> NDArray[np.uint64]:
+        return np.fromiter(map(_object, repeat(handle), some.tolist()), np.uint64, len(some))
+
+    samples = ask(indices[::_SAMPLE_STEP])
+    objects = np.repeat(samples, _SAMPLE_STEP)[: len(indices)]
+    changes = np.repeat(np.append(samples[1:] != samples[:-1], True), _SAMPLE_STEP)[: len(indices)]
+    objects[changes] = ask(indices[changes])
+    return objects
 
 
 def _after_walls(left: Any, right: Any, y: Any, walls: list[Box]) -> NDArray[np.bool_]:

@@ -103,7 +103,8 @@ def _page(page: Any, number: int, symbols: Symbols) -> Page:
     text_page = page.get_textpage()  # held here, so that it is closed with its page and under the lock
     glyphs = Glyphs(text_page, symbols)
     turn, *other_turns = glyphs.turns() or [0]
-    area = Box(*upright(*page.get_bbox(), turn))
+    left, bottom, right, top = page.get_bbox()
+    area = Box(*upright(left, bottom, right, top, turn))
     pictures, rules, drawings = _shapes(page, turn)
     grids = find_grids(rules) if len(rules) < _MOST_SHAPES else []
     walls = [wall for grid in grids for wall in grid.walls]
@@ -127,7 +128,9 @@ def _is_scan(lines: list[Line], area: Box, pictures: list[Box], drawings: int) -
 
 def _shapes(page: Any, turn: int) -> tuple[list[Box], list[Box], int]:
     """Return a page's pictures, its straight lines, and the number of its other paths."""
-    pictures, rules, drawings = [], [], 0
+    pictures: list[Box] = []
+    rules: list[Box] = []
+    drawings = 0
     edges = [ctypes.c_float() for _ in range(4)]
     for index in range(pdfium.FPDFPage_CountObjects(page.raw)):
         shape = pdfium.FPDFPage_GetObject(page.raw, index)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from statistics import median_high
 
 from structsense.documents.outline import is_caption
 from structsense.documents.pdf.geometry import Cells, Line, bounds, join_row, rows_of
@@ -48,7 +49,9 @@ def _table(rows: list[Row]) -> Cells | None:
     if len(full) < 2 or len(columns) < 2 or (len(full) < 4 and widest < _WIDE_GAP * rows[0][0].size):
         return None
     table: list[list[str]] = []
-    for row in rows:
+    steps = [0.0, *(below[0].bottom - above[0].bottom for above, below in pairwise(rows))]
+    usual_step = median_high(steps[1:])
+    for row, step in zip(rows, steps, strict=True):
         cells = [""] * len(columns)
         for line in row:
             index = max(
@@ -56,7 +59,7 @@ def _table(rows: list[Row]) -> Cells | None:
                 key=lambda i: min(columns[i][1], line.right) - max(columns[i][0], line.left),
             )
             cells[index] = f"{cells[index]} {line.text}".lstrip()
-        if table and _continues(table[-1], cells):
+        if table and _continues(table[-1], cells, is_tight=step < 0.8 * usual_step):
             table[-1] = [f"{above}\n{below}".strip() for above, below in zip(table[-1], cells, strict=True)]
         else:
             table.append(cells)
@@ -78,7 +81,7 @@ def _columns(rows: list[Row]) -> list[tuple[float, float]]:
     return sorted(columns)
 
 
-def _continues(above: list[str], cells: list[str]) -> bool:
+def _continues(above: list[str], cells: list[str], *, is_tight: bool) -> bool:
     """Tell the second line of a row's cells from a new row."""
     filled = [cell for cell in cells if cell]
     if not any(over and under for over, under in zip(above, cells, strict=True)):
@@ -87,6 +90,8 @@ def _continues(above: list[str], cells: list[str]) -> bool:
     runs_on = all(
         cell[0].islower() or cell[0] in "([" or (len(cell) == 1 and cell.isalpha()) for cell in filled
     )
+    if is_tight and runs_on:
+        return True
     if cells[0]:
         return runs_on and 2 * len(filled) <= len(cells)
     return is_sparse and (runs_on or len(filled) == 1)
