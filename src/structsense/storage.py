@@ -1,5 +1,6 @@
 """The user's data folder, and writes that are whole or absent."""
 
+import json
 import os
 import uuid
 from collections.abc import Iterator
@@ -29,3 +30,9 @@ def atomic_path(target: Path) -> Iterator[Path]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_json(target: Path, value: object) -> None:
+    """Write ASCII, which every program's default encoding reads."""
+    with atomic_path(target) as draft:
+        draft.write_text(json.dumps(value, indent=2) + "\n", encoding="ascii")

@@ -14,6 +14,8 @@ FAILED, WRONG_USAGE, PARTIAL = 1, 2, 3
 COMMANDS = {
     "extract": "Run the pipeline: extract, align, judge, take feedback.",
     "run-agent": "Run one agent on one task.",
+    "schema": "List, show, add and draft schemas.",
+    "export": "Write a result as a table, linked data or a report.",
     "read": "Print the text that offsets refer to.",
     "ontology": "Add, list and remove ontologies.",
     "map": "Map terms to ontology concepts.",

@@ -70,28 +70,17 @@ class Client:
             else:
                 self.usage[request.purpose].cached_calls += 1
                 return reply
-        text = await self._complete(endpoint, request, request.messages, constrain=not request.may_use_tools)
+        if self._cache and request.is_divisible and self._cache.get(f"{key}:divided"):
+            raise TooBig("the work was too big for one call")
         try:
-            reply = request.parse(text)
-        except InvalidReply as error:
-            *earlier, last = request.messages
-            complaint = (
-                f"\n\nAn earlier reply was refused: {error}. Reply only with JSON in the format asked for."
-            )
-            again = [*earlier, Message(role=last["role"], content=last["content"] + complaint)]
-            text = await self._complete(endpoint, request, again, constrain=True)
-            reply = request.parse(text)
+            text, reply = await self._valid_reply(endpoint, request)
+        except TooBig:
+            if self._cache and request.is_divisible:
+                self._cache.put(f"{key}:divided", "yes")
+            raise
         if self._cache:
             self._cache.put(key, text)
         return reply
-
-    def was_split(self, endpoint: Endpoint, messages: Sequence[Message]) -> bool:
-        """Whether an earlier run had to split this work, so that asking for the whole would be wasted."""
-        return bool(self._cache and self._cache.get(_key(endpoint, messages, "split")))
-
-    def note_split(self, endpoint: Endpoint, messages: Sequence[Message]) -> None:
-        if self._cache:
-            self._cache.put(_key(endpoint, messages, "split"), "yes")
 
     async def embed(self, endpoint: Endpoint, texts: Sequence[str]) -> list[list[float]]:
         response = await self._connect(endpoint).post(
@@ -99,6 +88,19 @@ class Client:
         )
         self.usage["embeddings"].add(_usage(endpoint, response))
         return [row["embedding"] for row in response["data"]]
+
+    async def _valid_reply(self, endpoint: Endpoint, request: Request[Reply]) -> tuple[str, Reply]:
+        text = await self._complete(endpoint, request, request.messages, constrain=not request.may_use_tools)
+        try:
+            return text, request.parse(text)
+        except InvalidReply as error:
+            *earlier, last = request.messages
+            complaint = (
+                f"\n\nAn earlier reply was refused: {error}. Reply only with JSON in the format asked for."
+            )
+            again = [*earlier, Message(role=last["role"], content=last["content"] + complaint)]
+        text = await self._complete(endpoint, request, again, constrain=True)
+        return text, request.parse(text)
 
     async def _complete(
         self, endpoint: Endpoint, request: Request[Any], messages: Sequence[Message], *, constrain: bool

@@ -35,14 +35,14 @@ def salvage_json(text: str) -> Any:
     return _load(whole) if whole else None
 
 
-def unwrap(value: Any, keys: Sequence[str]) -> dict[str, Any]:
+def unwrap(value: dict[str, Any] | list[Any], keys: Sequence[str]) -> dict[str, Any]:
     """Return the object that has one of `keys`, mending a missing, extra or misnamed wrapper.
 
     A list under no known key is taken for the first of `keys`.
     """
     if isinstance(value, list):
         if len(value) == 1 and isinstance(value[0], dict) and isinstance(value[0].get(keys[0]), list):
-            return value[0]
+            return dict(value[0])
         return {keys[0]: value}
     spelling = {key.lower(): key for key in keys}
     value = {spelling.get(key.lower().replace(" ", "_"), key): inner for key, inner in value.items()}

@@ -39,6 +39,8 @@ class Request(Generic[Reply]):
     """The schema would forbid a tool call, so it binds only the second try after an invalid reply."""
     reply_tokens: int = 2000
     """A generous bound on the reply. It ends an embedded model's loops, and is sent to no other."""
+    is_divisible: bool = False
+    """The caller answers TooBig by asking in parts, so a later run need not ask for the whole again."""
     stop: Sequence[str] = ()
     sample: int = 0
     """Requests that differ only in this are separate draws."""

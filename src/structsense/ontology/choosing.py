@@ -4,12 +4,13 @@ import asyncio
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from structsense.errors import ModelError
 from structsense.llm.client import Client
 from structsense.llm.endpoints import Endpoint
-from structsense.llm.numbered import answers_by_id, numbered_schema
+from structsense.llm.numbered import answer_all, answers_by_id, in_batches, numbered_schema
 from structsense.llm.replies import read_json
 from structsense.llm.reply_schemas import STRING, one_of, outline
 from structsense.llm.request import JsonSchema, Message, Request
@@ -19,14 +20,13 @@ CANDIDATES = 5
 CERTAIN = 0.9
 HOPELESS = 0.05
 CLEAR_LEAD = 0.2
-BATCH = 20
 NONE = "none"
 
 RULES = (
     "For each numbered term, choose the ID of the concept that means the same as the term does in its context. "
     f'Choose "{NONE}" if no concept does.'
 )
-FORMAT = outline(numbered_schema("choices", {"concept": STRING}, [1]))
+FORMAT = outline(numbered_schema("choices", [], {"concept": STRING}))
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,10 @@ def _is_certain(matches: Sequence[Match]) -> bool:
     return matches[0].score >= CERTAIN and matches[0].score - runner_up >= CLEAR_LEAD
 
 
+def batch_size(endpoint: Endpoint) -> int:
+    return 1 if endpoint.is_small else 20
+
+
 def question(doubts: Sequence[Doubt]) -> str:
     lines = []
     for number, doubt in enumerate(doubts, 1):
@@ -69,16 +73,14 @@ def describe(match: Match) -> str:
 
 
 def choice_schema(doubts: Sequence[Doubt]) -> JsonSchema:
-    schema = numbered_schema("choices", {"concept": STRING}, range(1, len(doubts) + 1))
-    for slot, doubt in zip(schema["properties"]["choices"]["prefixItems"], doubts, strict=True):
-        slot["properties"]["concept"] = one_of([*(match.curie for match in doubt.candidates), NONE])
-    return schema
+    slots = [{"concept": one_of([*(match.curie for match in doubt.candidates), NONE])} for doubt in doubts]
+    return numbered_schema("choices", slots, {"concept": STRING})
 
 
 def read_choices(
     text: str, doubts: Sequence[Doubt], searched: Mapping[str, Match]
 ) -> dict[int, Match | None]:
-    """Return each choice by its doubt's position. An ID that no ontology offered counts as no answer."""
+    """Return each choice by its doubt's number. An ID that no ontology offered counts as no answer."""
 
     def offered(number: int) -> dict[str, Match | None]:
         return {**searched, **{match.curie: match for match in doubts[number - 1].candidates}, NONE: None}
@@ -90,7 +92,7 @@ def read_choices(
     answers = answers_by_id(
         read_json(text), "choices", len(doubts), lambda n, answer: choice(answer) in offered(n)
     )
-    return {doubts[n - 1].position: offered(n)[choice(answer)] for n, answer in answers.items()}
+    return {n: offered(n)[choice(answer)] for n, answer in answers.items()}
 
 
 def chosen(doubt: Doubt, choice: Match | None, top_k: int) -> Lookup:
@@ -122,36 +124,21 @@ class ChoosingMapper:
         return lookups
 
     async def _settle(self, doubts: Sequence[Doubt], top_k: int) -> dict[int, Lookup]:
-        settled = {
-            doubt.position: Lookup(error="re-ranking failed: the model gave no choice") for doubt in doubts
-        }
-
-        async def ask(batch: Sequence[Doubt]) -> None:
+        async def ask(batch: Sequence[Doubt]) -> dict[int, Match | None]:
             messages = [
                 Message(role="system", content=f"{RULES}\nReply with JSON: {FORMAT}"),
                 Message(role="user", content=question(batch)),
             ]
-            request = Request(
-                "re-ranking", messages, lambda text: read_choices(text, batch, {}), choice_schema(batch)
+            parse = partial(read_choices, doubts=batch, searched={})
+            return await client.ask(
+                self._endpoint, Request("re-ranking", messages, parse, choice_schema(batch))
             )
-            try:
-                choices = await client.ask(self._endpoint, request)
-            except ModelError as error:
-                settled.update(
-                    {doubt.position: Lookup(error=f"re-ranking failed: {error}") for doubt in batch}
-                )
-            else:
-                settled.update(
-                    {
-                        d.position: chosen(d, choices[d.position], top_k)
-                        for d in batch
-                        if d.position in choices
-                    }
-                )
 
-        size = 1 if self._endpoint.is_small else BATCH
         async with Client(self._home) as client:
-            await asyncio.gather(
-                *(ask(doubts[start : start + size]) for start in range(0, len(doubts), size))
-            )
-        return settled
+            choices = await answer_all(in_batches(doubts, batch_size(self._endpoint)), ask)
+        return {
+            doubt.position: Lookup(error=f"re-ranking failed: {choice}")
+            if isinstance(choice, ModelError)
+            else chosen(doubt, choice, top_k)
+            for doubt, choice in zip(doubts, choices, strict=True)
+        }

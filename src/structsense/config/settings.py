@@ -1,0 +1,81 @@
+"""How a run behaves. An argument beats the environment, which beats `.env`, which beats the default."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+
+from structsense.config.environment import Environment
+from structsense.config.specs import Names, Types
+from structsense.errors import ConfigError
+from structsense.llm.client import DEFAULT_TIMEOUT
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    model: str | None = None
+    base_url: str | None = None
+    api_key: str | None = Field(None, repr=False)
+    model_context_window: int | None = Field(None, ge=512)
+    max_workers: PositiveInt | None = None
+    timeout: PositiveFloat = DEFAULT_TIMEOUT
+    no_cache: bool = False
+
+    instruction: str | None = None
+    labels: Types = None
+    relation_types: Types = None
+    event_types: Types = None
+    enable_chunking: bool = False
+    chunk_size: PositiveInt | None = None
+    max_extraction_chunk_chars: PositiveInt | None = None
+    include_references: bool = False
+    downstream_max_input_chars: PositiveInt = 80_000
+    downstream_chunk_size: PositiveInt | None = None
+
+    skip_stages: Names = []
+    skip_alignment_llm: bool = True
+    skip_judge_llm: bool = False
+    min_judge_score: float | None = Field(None, ge=0, le=1)
+    enable_human_feedback: bool | None = None
+    stage_output_dir: Path | None = None
+
+    direct_extraction_api: bool | None = None
+    direct_judge_api: bool | None = None
+    direct_humanfeedback_api: bool | None = None
+    enable_crew_memory: bool = False
+    agent_max_iter: PositiveInt = 20
+    agent_max_execution_time: PositiveInt | None = None
+    agent_max_retry_limit: NonNegativeInt = 0
+
+
+_FLAGS = (
+    "skip_alignment_llm",
+    "skip_judge_llm",
+    "enable_human_feedback",
+    "enable_crew_memory",
+    "direct_extraction_api",
+    "direct_judge_api",
+    "direct_humanfeedback_api",
+)
+
+
+def resolve_settings(arguments: Mapping[str, Any], environment: Environment) -> Settings:
+    """Take from `arguments` the names that are settings. None means not given."""
+    variables = {
+        **{name: environment.flag(name.upper(), None) for name in _FLAGS},
+        "skip_stages": environment.text("SKIP_STAGES"),
+        "agent_max_iter": environment.integer("AGENT_MAX_ITER", None, minimum=1),
+        "agent_max_execution_time": environment.integer("AGENT_MAX_EXECUTION_TIME", None, minimum=1),
+        "agent_max_retry_limit": environment.integer("AGENT_MAX_RETRY_LIMIT", None),
+        "timeout": environment.number("STRUCTSENSE_TIMEOUT", None, minimum=0.1),
+    }
+    given = {name: value for name, value in (*variables.items(), *arguments.items()) if value is not None}
+    if str(given.get("skip_alignment_llm")).lower() == "auto":
+        del given["skip_alignment_llm"]
+    try:
+        return Settings.model_validate(given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ConfigError(f"{first['loc'][0]}: {first['msg']}.") from None

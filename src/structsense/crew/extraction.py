@@ -1,0 +1,164 @@
+"""The extractor: a model lists what each chunk holds, and code finds where."""
+
+import contextlib
+from collections.abc import Sequence
+from typing import Any
+
+from structsense import progress
+from structsense.config.specs import TYPE_OPTIONS
+from structsense.config.stages import Stage
+from structsense.crew.question import Question, as_json
+from structsense.crew.run import Run
+from structsense.crew.senses import separate_senses
+from structsense.documents.chunking import chunk_document, split_chunk
+from structsense.documents.document import Chunk
+from structsense.errors import AccessError, ModelError
+from structsense.facts.findings import Findings
+from structsense.facts.format import Problem
+from structsense.facts.grounding import combine, ground_reply, shape_reply
+from structsense.llm.numbered import together
+from structsense.llm.replies import read_json, salvage_json
+from structsense.llm.reply_schemas import outline
+from structsense.llm.request import TooBig, estimate_tokens
+from structsense.schemas.reply import field_notes, reply_schema
+from structsense.schemas.schema import MENTION_KEYS, Example
+
+MENTION_CHUNK = 2000
+# A small model misses more the more it reads at once, and short requests run side by side.
+SMALL_MENTION_CHUNK = 500
+SMALL_RECORD_CHUNK = 3000
+
+
+async def extract(run: Run, stage: Stage) -> None:
+    extractor = _Extractor(run, stage)
+    include = run.settings.include_references
+    chunks = chunk_document(run.document, extractor.chunk_size(), include_references=include)
+    with progress.step("Extracting", len(chunks)) as advance:
+
+        async def read(chunk: Chunk, index: int) -> list[Findings]:
+            parts = await extractor.read(chunk, index)
+            advance(1)
+            return parts
+
+        parts = await together(read(chunk, index) for index, chunk in enumerate(chunks))
+    if extractor.failures and not extractor.replies:
+        kind = AccessError if isinstance(extractor.failures[0], AccessError) else ModelError
+        raise kind(f"Nothing was extracted: {extractor.failures[0]}")
+    run.raw_replies = [extractor.replies[chunk] for chunk in sorted(extractor.replies, key=lambda c: c.start)]
+    run.findings = combine(
+        run.document, [run.findings, *(part for group in parts for part in group)], stage.key
+    )
+    run.findings.chunk_count = len(chunks)
+    _report_unread(run, stage)
+
+
+def _report_unread(run: Run, stage: Stage) -> None:
+    if pages := ", ".join(map(str, run.document.unread_pages)):
+        error = f"Scanned pages were not read: {pages}. Install the `ocr` extra, structsense-crew[ocr], to read them."
+        run.findings.errors.append(Problem(scope="full", stage=stage.key, error=error))
+    if not run.settings.include_references and any(
+        section.is_references for section in run.document.sections
+    ):
+        run.findings.warnings.append("The reference list was skipped. --include_references reads it too.")
+
+
+class _Extractor:
+    def __init__(self, run: Run, stage: Stage) -> None:
+        self._run, self._stage = run, stage
+        self._schema = reply_schema(run.schema)
+        self._rules = self._write_rules()
+        # A large model needs no examples to follow a schema, and they would be paid for in every call.
+        own = [Example(example.text, example.reply) for example in stage.task.examples]
+        self._examples: Sequence[Example] = own or (run.schema.examples if stage.endpoint.is_small else ())
+        self.replies: dict[Chunk, Any] = {}
+        self.failures: list[ModelError] = []
+
+    def chunk_size(self) -> int:
+        settings, is_small = self._run.settings, self._stage.endpoint.is_small
+        room = self._run.room(self._stage, self._rules + as_json([(e.text, e.reply) for e in self._examples]))
+        if self._run.schema.lists_mentions:
+            usual = SMALL_MENTION_CHUNK if is_small else MENTION_CHUNK
+        else:
+            usual = MENTION_CHUNK if settings.enable_chunking else SMALL_RECORD_CHUNK if is_small else room
+        return min(settings.chunk_size or usual, settings.max_extraction_chunk_chars or room, room)
+
+    async def read(self, chunk: Chunk, index: int) -> list[Findings]:
+        document = self._run.document
+        halves = split_chunk(document, chunk)
+        try:
+            reply = await self._run.ask(self._stage, self._question(chunk, is_divisible=bool(halves)))
+        except ModelError as error:
+            if isinstance(error, TooBig) and halves:
+                return [
+                    part
+                    for half in await together(self.read(half, index) for half in halves)
+                    for part in half
+                ]
+            return [self._failed(chunk, index, error)]
+        findings = self._ground(chunk, reply)
+        await separate_senses(self._run, self._stage, findings)
+        return [findings]
+
+    def _failed(self, chunk: Chunk, index: int, error: ModelError) -> Findings:
+        """List the chunk in `errors`, and keep whatever a cut-off reply had finished saying."""
+        self.failures.append(error)
+        findings = Findings()
+        with contextlib.suppress(ModelError):
+            if isinstance(error, TooBig) and (partial := salvage_json(error.partial)):
+                findings = self._ground(chunk, shape_reply(partial, self._run.schema))
+        findings.errors.append(
+            Problem(
+                scope="chunk",
+                index=index,
+                error=str(error),
+                stage=self._stage.key,
+                start=chunk.start,
+                end=chunk.end,
+            )
+        )
+        return findings
+
+    def _ground(self, chunk: Chunk, reply: dict[str, Any]) -> Findings:
+        self.replies[chunk] = reply
+        return ground_reply(
+            self._run.document, chunk, reply, self._run.schema, self._stage.key, self._examples
+        )
+
+    def _question(self, chunk: Chunk, *, is_divisible: bool) -> Question[dict[str, Any]]:
+        text = self._run.document.text[chunk.start : chunk.end]
+        return Question(
+            self._rules,
+            f"{chunk.header.rstrip()}\n{text}" if chunk.header else text,
+            lambda reply: shape_reply(read_json(reply), self._run.schema),
+            self._schema,
+            self._examples,
+            reply_tokens=400 + 2 * estimate_tokens(text),
+            is_divisible=is_divisible,
+        )
+
+    def _write_rules(self) -> str:
+        fields = self._run.schema.fields
+        rules = (
+            [self._run.schema.description]
+            if self._stage.task.schema_ or not self._stage.task.expected_output
+            else []
+        )
+        if fields.keys() & MENTION_KEYS:
+            rules.append("List each distinct mention once, spelled exactly as in the text. Give no offsets.")
+        if "entities" in fields:
+            rules.append("List a word with two meanings once for each label.")
+        if fields.keys() - MENTION_KEYS or not fields:
+            rules.append(
+                "Copy names and wording from the text. Use null or [] for what the text does not say. "
+                'Give each record a "quote": a short passage, copied exactly, that supports it.'
+            )
+        rules += field_notes(self._run.schema)
+        for option in TYPE_OPTIONS:
+            types = getattr(self._run.settings, option, None) or getattr(self._stage.task, option) or {}
+            rules += [f"{name}: {meaning.strip()}" for name, meaning in types.items() if meaning]
+        rules.append(
+            f"Reply only with JSON of this form: {outline(self._schema)}"
+            if self._schema
+            else "Reply only with JSON."
+        )
+        return "\n".join(filter(None, rules))

@@ -1,0 +1,173 @@
+"""Human feedback: a model turns the reviewer's words into edits, and code applies them."""
+
+import asyncio
+import copy
+import re
+from bisect import bisect_right
+from collections.abc import Mapping
+from typing import Any
+
+from structsense import progress
+from structsense.config.stages import Stage
+from structsense.crew import menu
+from structsense.crew.alignment import align_new, look_up
+from structsense.crew.listing import item_line
+from structsense.crew.question import Question
+from structsense.crew.run import Run
+from structsense.documents.chunking import chunk_document
+from structsense.documents.document import Chunk
+from structsense.errors import ModelError
+from structsense.facts.editing import CONCEPT, Change, Editor
+from structsense.facts.findings import Findings, Item, described, first_span
+from structsense.llm.numbered import number_of, together
+from structsense.llm.replies import as_list, read_json
+from structsense.llm.reply_schemas import INTEGER, STRING, array_of, object_of, outline
+from structsense.llm.request import InvalidReply
+from structsense.ontology.records import Query
+from structsense.schemas.reply import reply_schema
+
+_RULES = (
+    "Turn the reviewer's feedback into edits to the numbered items. Make only the edits that it asks for; "
+    "the text and items may be one part of several, so it may ask for none here.\n"
+    '"remove" lists numbers of items. "change" gives a field a new value: "label", "entity", '
+    f'"{CONCEPT}" (a concept\'s name, or "none"), or a path in a record such as "arguments[0].role". '
+    '"add" holds new items, worded exactly as in the text.'
+)
+
+Numbered = Mapping[int, Item]
+
+
+async def take_feedback(run: Run, stage: Stage) -> None:
+    if run.feedback:
+        await apply_feedback(run, stage, run.feedback)
+    elif not menu.has_terminal():
+        run.findings.methods["human_feedback_skipped"] = True
+        run.findings.warnings.append("Human feedback was skipped because there is no terminal to ask at.")
+    else:
+        await _review(run, stage)
+
+
+async def _review(run: Run, stage: Stage) -> None:
+    judged = copy.deepcopy(run.findings)
+    while True:
+        items = _numbered(run.findings)
+        rows = [{"id": number, **described(item)} for number, item in items.items()]
+        lines = [f"{number:>4}. {item_line(item)}{_score(item)}" for number, item in items.items()]
+        # In this thread, so that Ctrl-C reaches the prompt; the reviewer is all that the run waits for.
+        decision, feedback = menu.ask_reviewer(rows, lines)
+        if not feedback:
+            break
+        before = (len(run.findings.edits), len(run.findings.rejected), len(run.findings.errors))
+        await apply_feedback(run, stage, feedback)
+        refused = [
+            entry.reason for entry in run.findings.rejected[before[1] :] if entry.reason != Editor.REMOVED
+        ]
+        menu.show_edits(
+            run.findings.edits[before[0] :], [*refused, *(p.error for p in run.findings.errors[before[2] :])]
+        )
+    if decision == "abort":
+        run.findings, run.is_aborted = judged, True
+    if decision != "approve" and not run.findings.edits:
+        run.findings.methods["human_feedback_skipped"] = True
+    else:
+        run.findings.methods.setdefault("humanfeedback_method", "approved")
+
+
+def _score(item: Item) -> str:
+    return f"  ({item.verdict.score:g})" if item.verdict and item.verdict.score is not None else ""
+
+
+def _numbered(findings: Findings) -> dict[int, Item]:
+    """Entities come first, so that their numbers are their `id` in the result."""
+    return dict(enumerate([*findings.entities, *findings.records, *findings.key_terms], 1))
+
+
+async def apply_feedback(run: Run, stage: Stage, feedback: str) -> None:
+    parts = _parts(run, stage, feedback)
+
+    async def ask(chunk: Chunk, items: Numbered) -> dict[str, Any] | ModelError:
+        try:
+            return await run.ask(stage, _question(run, feedback, chunk, items))
+        except ModelError as error:
+            return error
+
+    with progress.step("Applying feedback"):
+        replies = await together(ask(chunk, items) for chunk, items in parts)
+    run.report_failures(stage, replies, f"parts did not get the feedback '{feedback}'")
+    editor = Editor(run.document, run.schema, run.findings, stage.key, feedback)
+    for (chunk, items), reply in zip(parts, replies, strict=True):
+        if not isinstance(reply, ModelError):
+            await _apply(run, editor, chunk, items, reply)
+    await asyncio.to_thread(editor.finish)
+    for alignment in (other for other in run.stages if other.kind == "alignment"):
+        await align_new(run, alignment)
+    run.findings.methods["humanfeedback_method"] = "direct_api" if stage.is_direct else "humanfeedback_agent"
+
+
+def _parts(run: Run, stage: Stage, feedback: str) -> list[tuple[Chunk, Numbered]]:
+    """Cut the text to fit the model, and put each item with the part where it first occurs."""
+    items = _numbered(run.findings)
+    room = min(run.room(stage, _RULES + feedback), run.settings.downstream_max_input_chars)
+    text = run.document.text
+    share = len(text) / (len(text) + sum(len(item_line(item)) + 6 for item in items.values()))
+    chunks = chunk_document(
+        run.document, max(200, int(room * share)), include_references=run.settings.include_references
+    )
+    if stage.endpoint.is_small:
+        # Shown items that the feedback is not about, a small model edits some of them anyway.
+        named = {n: item for n, item in items.items() if _is_named(n, item, feedback)}
+        items = named or items
+    parts: list[dict[int, Item]] = [{} for _ in chunks]
+    for number, item in items.items():
+        parts[max(bisect_right(chunks, first_span(item).start, key=lambda chunk: chunk.start) - 1, 0)][
+            number
+        ] = item
+    return list(zip(chunks, parts, strict=True))
+
+
+def _is_named(number: int, item: Item, feedback: str) -> bool:
+    names = (str(number), " ".join(str(next(iter(described(item).values()))).split()))
+    return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", feedback, re.I) for name in names)
+
+
+def _question(run: Run, feedback: str, chunk: Chunk, items: Numbered) -> Question[dict[str, Any]]:
+    schema = object_of(
+        remove=array_of(INTEGER, maxItems=len(items)),
+        change=array_of(object_of(id=INTEGER, field=STRING, value=STRING)),
+        add=reply_schema(run.schema) or {"type": "object"},
+    )
+    listing = "\n".join(f"{number}. {item_line(item)}" for number, item in items.items())
+    material = (
+        f"Text:\n{run.document.text[chunk.start : chunk.end]}\n\nItems:\n{listing}\n\nFeedback:\n{feedback}"
+    )
+    return Question(
+        f"{_RULES}\nReply only with JSON of this form: {outline(schema)}", material, _read, schema
+    )
+
+
+def _read(text: str) -> dict[str, Any]:
+    reply = read_json(text)
+    if isinstance(reply, dict) and len(reply) == 1 and isinstance(inner := reply.get("edits"), dict):
+        reply = inner
+    if not isinstance(reply, dict) or not reply.keys() & {"remove", "change", "add"}:
+        raise InvalidReply('it has none of the keys "remove", "change" and "add"')
+    return reply
+
+
+async def _apply(run: Run, editor: Editor, chunk: Chunk, items: Numbered, reply: Mapping[str, Any]) -> None:
+    def item_for(edit: Any) -> Item | None:
+        number = number_of(edit.get("id") if isinstance(edit, dict) else edit, max(items, default=0))
+        if number not in items:
+            editor.refuse("it names no item", edit)
+        return items.get(number or 0)
+
+    for edit in as_list(reply.get("change")):
+        if (item := item_for(edit)) and isinstance(edit, dict):
+            change = Change(str(edit.get("field")), edit.get("value"))
+            if change.names_concept:
+                editor.set_concept(item, change, (await look_up(run, [Query(str(change.value))]))[0])
+            else:
+                editor.change(item, change)
+    editor.remove([item for item in map(item_for, as_list(reply.get("remove"))) if item])
+    if reply.get("add"):
+        editor.add(chunk, reply["add"])

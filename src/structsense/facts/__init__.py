@@ -1,0 +1,1 @@
+"""What a run has found: grounding a reply in the text, merging, editing, and the result format."""

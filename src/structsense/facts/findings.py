@@ -1,0 +1,153 @@
+"""The records that pass from stage to stage."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from structsense.documents.document import Span
+from structsense.facts.format import Edit, Problem, Rejected
+from structsense.llm.request import JsonSchema
+from structsense.ontology.records import Lookup
+
+
+@dataclass(frozen=True)
+class Alignment:
+    lookup: Lookup
+    provenance: str = "tool"
+    """Who decided: `tool`, `alignment_agent` or `reviewer`."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    score: float | None
+    remark: str | None = None
+
+
+@dataclass(eq=False)
+class Entity:
+    """One spelling with one label, and every place it stands. A key term is an entity with no label."""
+
+    text: str
+    label: str
+    spans: list[Span]
+    extra: dict[str, list[Any]] = field(default_factory=dict)
+    """The other fields that the model gave, each with every value it was given."""
+    alignment: Alignment | None = None
+    label_alignment: Alignment | None = None
+    verdict: Verdict | None = None
+    is_reviewed: bool = False
+
+    @property
+    def meaning(self) -> tuple[str, str]:
+        """Equal for spellings that differ only by a line break or a sentence's capital."""
+        text = " ".join(self.text.split())
+        return (
+            text.lower()
+            if len(text) > 4 and text[1:].islower() and text[1:].replace(" ", "").isalpha()
+            else text,
+            self.label,
+        )
+
+
+@dataclass(eq=False)
+class Value:
+    """One value of a record's field."""
+
+    value: Any
+    schema: JsonSchema
+    spans: list[Span]
+    """Where the value stands or, if it is inferred, the passages that support it."""
+    is_inferred: bool = False
+    rivals: list["Value"] = field(default_factory=list)
+    """Other values that other passages give for the same field."""
+    alignment: Alignment | None = None
+    entity: Entity | None = None
+
+
+Node: TypeAlias = "Value | list[Node] | dict[str, Node]"
+
+
+@dataclass(eq=False)
+class Record:
+    key: str
+    """The result's key that holds it. Empty for the record that the result's own loose fields form."""
+    fields: dict[str, Node]
+    schema: JsonSchema
+    is_listed: bool
+    verdict: Verdict | None = None
+    is_reviewed: bool = False
+
+    def values(self) -> Iterator[tuple[str, Value]]:
+        return values_in(self.fields)
+
+
+Item: TypeAlias = Entity | Record
+
+
+@dataclass
+class Findings:
+    entities: list[Entity] = field(default_factory=list)
+    key_terms: list[Entity] = field(default_factory=list)
+    records: list[Record] = field(default_factory=list)
+    rejected: list[Rejected] = field(default_factory=list)
+    errors: list[Problem] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    edits: list[Edit] = field(default_factory=list)
+    stage_outputs: dict[str, Any] = field(default_factory=dict)
+    methods: dict[str, Any] = field(default_factory=dict)
+    """How each stage ran, under the result's keys: `alignment_method`, `judge_method` and so on."""
+    chunk_count: int = 0
+
+    @property
+    def items(self) -> list[Item]:
+        """What the judge scores. Key terms count where they are all that was extracted."""
+        return [*self.records, *self.entities] or [*self.key_terms]
+
+    def reject(self, stage: str, reason: str, item: Any) -> None:
+        self.rejected.append(Rejected(stage=stage, reason=reason, item=item))
+
+    def remove(self, stage: str, reasons: dict[Item, str]) -> None:
+        """Move items to `rejected`, along with the records that they were an end of."""
+        for record in self.records:
+            for _, value in record.values():
+                if value.entity and value.entity in reasons:
+                    reasons = {record: f"its entity '{value.entity.text}' was removed"} | reasons
+        for item, reason in reasons.items():
+            self.reject(stage, reason, described(item))
+        self.entities = [entity for entity in self.entities if entity not in reasons]
+        self.key_terms = [term for term in self.key_terms if term not in reasons]
+        self.records = [record for record in self.records if record not in reasons]
+
+
+def values_in(node: Node, path: str = "") -> Iterator[tuple[str, Value]]:
+    """Yield each value with its path, such as `arguments[0].role`."""
+    if isinstance(node, Value):
+        yield path, node
+    elif isinstance(node, list):
+        for index, inner in enumerate(node):
+            yield from values_in(inner, f"{path}[{index}]")
+    else:
+        for name, inner in node.items():
+            yield from values_in(inner, f"{path}.{name}" if path else name)
+
+
+def plain(node: Node) -> Any:
+    if isinstance(node, Value):
+        return node.value
+    if isinstance(node, list):
+        return [plain(inner) for inner in node]
+    return {name: plain(inner) for name, inner in node.items()}
+
+
+def described(item: Item) -> dict[str, Any]:
+    """Return an item's values and score, without its evidence."""
+    judged = {"judge_score": item.verdict.score, "remarks": item.verdict.remark} if item.verdict else {}
+    if isinstance(item, Record):
+        return {**plain(item.fields), **judged}
+    return ({"entity": item.text, "label": item.label} if item.label else {"term": item.text}) | judged
+
+
+def first_span(item: Item) -> Span:
+    if isinstance(item, Entity):
+        return item.spans[0]
+    return next(span for _, value in item.values() for span in value.spans)

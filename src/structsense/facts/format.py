@@ -1,0 +1,237 @@
+"""The result as it is saved. `docs/result.schema.json` is generated from these classes."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+FORMAT_VERSION = 1
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Problem(Part):
+    """Work that could not be done. A result with any is partial."""
+
+    scope: Literal["chunk", "full", "pipeline"]
+    index: int | None = None
+    error: str
+    stage: str | None = None
+    start: int | None = None
+    end: int | None = None
+
+
+class Rejected(Part):
+    """Something that a model proposed and that is not in the result."""
+
+    stage: str
+    reason: str
+    item: Any
+
+
+class Edit(Part):
+    """A change made at a reviewer's request."""
+
+    action: Literal["remove", "change", "add"]
+    before: Any = None
+    after: Any = None
+    feedback: str
+
+
+class Candidate(Part):
+    curie: str
+    ontology_id: str
+    ontology_label: str
+    ontology: str
+    score: float
+    matched_name: str
+    method: str
+    ontology_version: str | None = None
+
+
+class Aligned(Part):
+    """These keys are absent where alignment did not run, and null where it found no concept."""
+
+    ontology_id: str | None = None
+    """The concept's IRI."""
+    ontology_label: str | None = None
+    ontology: str | None = None
+    curie: str | None = None
+    ontology_version: str | None = None
+    concept_score: float | None = None
+    matched_name: str | None = None
+    match_method: str | None = None
+    concept_mapping_status: Literal["mapped", "no_match", "failed"] | None = None
+    concept_mapping_provenance: str | None = None
+    alternatives: list[Candidate] = []
+
+
+class Judged(Part):
+    judge_score: float | None = None
+    """Absent where the judge did not run, and null where it failed."""
+    remarks: str | None = None
+    reviewed: bool = False
+    """Whether a reviewer added or changed the item."""
+
+
+class Occurrence(Part):
+    start: int
+    """Within `sentence`."""
+    end: int
+    global_start: int
+    """Within `document.text`, in characters, end exclusive."""
+    global_end: int
+    sentence: str
+    page: int | None = None
+    section: str | None = None
+
+
+class Mentioned(Part):
+    start: int
+    """Of the first occurrence, within `document.text`."""
+    end: int
+    occurrences: list[Occurrence]
+
+
+class _EntityName(Part):
+    id: int
+    entity: str
+    label: str
+
+
+class ResultEntity(Judged, Aligned, Mentioned, _EntityName):
+    """Any other field that the model gave is kept beside these."""
+
+    model_config = ConfigDict(extra="allow")
+
+    label_ontology_id: str | None = None
+    label_ontology_label: str | None = None
+    label_ontology: str | None = None
+    label_concept_mapping_provenance: str | None = None
+    conflicts: dict[str, list[Any]] = {}
+    """Further values that the model gave for those other fields."""
+    weighted_score: float = 1
+    """The label's share of the extractors' votes. It is no confidence: with one extractor it is always 1."""
+    model_count: int = 1
+    provenance: list[dict[str, Any]] = []
+
+
+class _TermName(Part):
+    term: str
+
+
+class ResultTerm(Judged, Aligned, Mentioned, _TermName):
+    pass
+
+
+class Quote(Part):
+    quote: str
+    start: int
+    end: int
+    page: int | None = None
+    section: str | None = None
+
+
+class _FieldValue(Part):
+    field: str
+    """A path within the record, such as `arguments[0].role`."""
+    value: Any
+    inferred: bool
+    """If true, the value is not in the text and `quotes` support it. If false, `quotes` are the value."""
+    quotes: list[Quote]
+    entity_id: int | None = None
+
+
+class FieldEvidence(Aligned, _FieldValue):
+    pass
+
+
+class Evidenced(Judged):
+    evidence: list[FieldEvidence] = []
+    conflicts: list[FieldEvidence] = []
+    """Other values that other passages give for the same fields."""
+
+
+class ResultRecord(Evidenced):
+    """The schema's own fields stand beside these."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class ResultSection(Part):
+    title: str
+    start: int
+    end: int
+    skipped: bool
+    """Whether it is a reference list that was not read."""
+
+
+class ResultDocument(Part):
+    name: str | None
+    title: str | None
+    doi: str | None
+    sha256: str
+    page_starts: list[int]
+    sections: list[ResultSection]
+    text: str
+
+
+class ResultUsage(Part):
+    calls: int
+    cached_calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    """In US dollars; null if an endpoint did not report it."""
+    stages: dict[str, "ResultUsage"] = {}
+
+
+class Result(Evidenced):
+    """Each top-level key of the schema stands beside these. `evidence` covers the ones that hold no records."""
+
+    model_config = ConfigDict(extra="allow")
+
+    format_version: Literal[1]
+    task_type: str
+    entities: list[ResultEntity] = []
+    key_terms: list[ResultTerm] | list[str] = []
+    """Strings in a stage file and in a single agent's result, which have the objects in `key_term_details`."""
+    key_term_details: list[ResultTerm] = []
+    concept_mapping: list[dict[str, Any]] = []
+    stage_outputs: dict[str, Any] = {}
+    """The reply of each stage that has a name of the user's own."""
+    edits: list[Edit] = []
+    rejected: list[Rejected]
+    errors: list[Problem]
+    warnings: list[str]
+    verification: dict[str, Any]
+    alignment_method: str | None = None
+    alignment_llm_skipped: bool | None = None
+    judge_method: str | None = None
+    judge_llm_skipped: bool | None = None
+    humanfeedback_method: str | None = None
+    human_feedback_skipped: bool | None = None
+    models: dict[str, str]
+    usage: ResultUsage
+    elapsed_time: float
+    schema_: dict[str, Any] = Field(alias="schema")
+    document: ResultDocument
+
+    def records(self) -> Iterator[tuple[str, ResultRecord]]:
+        """Yield each record with its key. The loose top-level fields come first, as a record with no key."""
+        own = self.model_extra or {}
+        if self.evidence:
+            names = {entry.field.replace("[", ".").split(".")[0] for entry in self.evidence}
+            judged = self.model_dump(include=set(Evidenced.model_fields), exclude_unset=True)
+            yield "", ResultRecord(**{name: value for name, value in own.items() if name in names}, **judged)
+        for key, value in own.items():
+            for member in value if isinstance(value, list) else [value]:
+                if isinstance(member, dict) and member.keys() >= {"evidence", "conflicts"}:
+                    yield key, ResultRecord(**member)
+
+
+RESULT_KEYS = frozenset(field.alias or name for name, field in Result.model_fields.items())
+RECORD_KEYS = frozenset(Evidenced.model_fields)
+METHOD_KEYS = tuple(key for key in Result.model_fields if key.endswith(("_method", "_skipped")))

@@ -1,0 +1,182 @@
+"""From the records that a model writes to values that each point into the text."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from structsense.documents.document import Span
+from structsense.facts.findings import Node, Record, Value, values_in
+from structsense.facts.format import RECORD_KEYS, RESULT_KEYS
+from structsense.facts.mentions import NOT_IN_TEXT, Reject
+from structsense.facts.support import Passage, sentence_around
+from structsense.facts.values import Unfit, fit_value, is_blank
+from structsense.llm.replies import as_list
+from structsense.llm.request import JsonSchema
+from structsense.schemas.marks import ENTITY, IDENTITY
+from structsense.schemas.reply import quote_key
+from structsense.schemas.schema import element, must_be_quoted, properties
+
+DISTINCTIVE = 20
+"""From this length on, a value is no coincidence wherever it stands. A shorter one must be near its record."""
+NEAR = 300
+
+
+def output_name(name: str, *, is_top_level: bool) -> str:
+    """A field whose name the result format uses itself gets a trailing underscore."""
+    return f"{name}_" if name in (RESULT_KEYS if is_top_level else RECORD_KEYS) else name
+
+
+def field_schema(schema: JsonSchema, name: str) -> JsonSchema:
+    fields = properties(schema)
+    return fields.get(name) or fields.get(name.removesuffix("_")) or {}
+
+
+def ground_record(
+    passage: Passage, key: str, proposal: Any, schema: JsonSchema, reject: Reject, *, is_listed: bool
+) -> Record | None:
+    """Return the record, or None after rejecting it. A single bad value is rejected without the rest."""
+    dropped: list[tuple[str, Any]] = []
+    try:
+        fields = _as_object(proposal, schema)
+        quote = fields.pop(quote_key(schema), None)
+        if all(map(is_blank, fields.values())):
+            return None
+        anchor = _anchor(passage, quote, fields, schema)
+        grounded = _Grounder(passage, dropped).fields(fields, schema, anchor, key)
+        if not any(values_in(grounded)):
+            raise Unfit(dropped[0][0] if dropped else "it has no values")
+    except Unfit as error:
+        reject(str(error), proposal)
+        return None
+    for reason, item in dropped:
+        reject(reason, item)
+    named = {output_name(name, is_top_level=not key): node for name, node in grounded.items()}
+    return Record(key, named, schema, is_listed)
+
+
+def _as_object(proposal: Any, schema: JsonSchema) -> dict[str, Any]:
+    if isinstance(proposal, dict):
+        return dict(proposal)
+    names = [name for name, field in properties(schema).items() if IDENTITY in field]
+    if len(names) == 1 and isinstance(proposal, str):
+        return {names[0]: proposal}
+    raise Unfit("it is not an object")
+
+
+def _anchor(passage: Passage, quote: Any, fields: Mapping[str, Any], schema: JsonSchema) -> Span | None:
+    """Return the passage that a record rests on: its quote, or else the sentence of its most telling value."""
+    if isinstance(quote, str) and (span := passage.find(quote) or passage.closest_sentence(quote, 0.7)):
+        return span
+    texts = sorted(_texts(fields, schema), key=lambda pair: (not must_be_quoted(pair[1]), -len(pair[0])))
+    if names := [text for text, node in texts if must_be_quoted(node)][1:]:
+        both = f"{texts[0][0]} {' '.join(names)}"
+        if (span := passage.closest_sentence(both, 1)) is not None:
+            return span
+    for text, _ in texts:
+        if span := passage.find(text):
+            return sentence_around(passage.document, span)
+    return None
+
+
+def _texts(value: Any, schema: JsonSchema) -> Iterator[tuple[str, JsonSchema]]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _texts(inner, field_schema(schema, name))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _texts(inner, element(schema))
+    elif isinstance(value, str) and not is_blank(value) and "enum" not in schema:
+        yield value, schema
+
+
+class _Grounder:
+    def __init__(self, passage: Passage, dropped: list[tuple[str, Any]]) -> None:
+        self._passage, self._dropped = passage, dropped
+
+    def fields(
+        self, given: Mapping[str, Any], schema: JsonSchema, anchor: Span | None, path: str
+    ) -> dict[str, Node]:
+        """Raise Unfit if a field that the object cannot do without is missing or bad."""
+        declared = properties(schema)
+        spelling = {name.lower(): name for name in declared}
+        given = {
+            name if name in declared else spelling.get(name.lower(), name): v for name, v in given.items()
+        }
+        grounded: dict[str, Node] = {}
+        for name in dict.fromkeys([*declared, *given]):
+            node, value, where = declared.get(name, {}), given.get(name), f"{path}.{name}".lstrip(".")
+            is_vital = IDENTITY in node or ENTITY in node
+            if is_blank(value) and value not in node.get("enum", ()):
+                if is_vital:
+                    raise Unfit(f"it has no {name}")
+                continue
+            try:
+                grounded[name] = self._node(value, node, anchor, where)
+            except Unfit as error:
+                if is_vital:
+                    raise Unfit(f"{name}: {error}") from None
+                self._dropped.append((str(error), {"field": where, "value": value}))
+        return grounded
+
+    def _node(self, value: Any, schema: JsonSchema, anchor: Span | None, path: str) -> Node:
+        if "anyOf" in schema:
+            return self._first_fit(value, schema, anchor, path)
+        kind = schema.get("type")
+        if kind == "array" or (kind is None and isinstance(value, list)):
+            return list(self._members(as_list(value), element(schema), anchor, path))
+        if kind == "object" or (kind is None and isinstance(value, dict)):
+            fields = _as_object(value, schema)
+            return self.fields(fields, schema, self._own_anchor(fields, schema, anchor) or anchor, path)
+        if isinstance(value, list) and len(value) == 1:
+            value = value[0]
+        return ground_value(self._passage, fit_value(value, schema), schema, anchor)
+
+    def _first_fit(self, value: Any, schema: JsonSchema, anchor: Span | None, path: str) -> Node:
+        shared = {key: rule for key, rule in schema.items() if key != "anyOf"}
+        keys = set(value) if isinstance(value, dict) else set()
+        is_text = isinstance(value, str)
+        reason = ""
+        for option in sorted(
+            schema["anyOf"],
+            key=lambda option: (
+                len(keys - set(properties(option))),
+                is_text != (option.get("type") == "string"),
+            ),
+        ):
+            try:
+                return self._node(value, shared | option, anchor, path)
+            except Unfit as error:
+                reason = reason or str(error)
+        raise Unfit(reason)
+
+    def _members(
+        self, values: list[Any], schema: JsonSchema, anchor: Span | None, path: str
+    ) -> Iterator[Node]:
+        for value in values:
+            try:
+                if not is_blank(value):
+                    yield self._node(value, schema, anchor, path)
+            except Unfit as error:
+                self._dropped.append((str(error), {"field": path, "value": value}))
+
+    def _own_anchor(self, fields: Mapping[str, Any], schema: JsonSchema, anchor: Span | None) -> Span | None:
+        """A nested object rests on the sentence of its own name."""
+        names = (
+            text for text, node in _texts(fields, schema) if must_be_quoted(node) or len(text) >= DISTINCTIVE
+        )
+        span = next(filter(None, (self._passage.find(name, anchor) for name in names)), None)
+        return sentence_around(self._passage.document, span) if span else None
+
+
+def ground_value(passage: Passage, value: Any, schema: JsonSchema, anchor: Span | None) -> Value:
+    is_quoted = must_be_quoted(schema)
+    anywhere = is_quoted or len(str(value)) >= DISTINCTIVE
+    if span := passage.find(value, anchor, None if anywhere else NEAR):
+        if is_quoted and isinstance(value, str):
+            value = " ".join(passage.document.text[span.start : span.end].split())
+        return Value(value, schema, [span])
+    if is_quoted:
+        raise Unfit(NOT_IN_TEXT)
+    support = passage.closest_sentence(str(value), 0.5) if anywhere else None
+    if not (support := support or anchor):
+        raise Unfit("nothing in the text supports it")
+    return Value(value, schema, [support], is_inferred=True)

@@ -1,0 +1,67 @@
+# Shown only to a small model, and only when the config has no examples of its own.
+entities:
+  - text: Ibuprofen reduced swelling of the knee in Wistar rats, according to a study from Kyoto University.
+    reply:
+      entities:
+        - {entity: Ibuprofen, label: CHEMICAL}
+        - {entity: knee, label: ANATOMY}
+        - {entity: Wistar rats, label: SPECIES}
+        - {entity: Kyoto University, label: ORGANIZATION}
+      key_terms: [swelling]
+  - text: Marie Curie worked in Paris. Radium later found a use against cervical cancer, since radiation kills dividing cells.
+    reply:
+      entities:
+        - {entity: Marie Curie, label: PERSON}
+        - {entity: Paris, label: LOCATION}
+        - {entity: Radium, label: CHEMICAL}
+        - {entity: cervical cancer, label: DISEASE}
+      key_terms: [radiation]
+key_phrases:
+  - text: Coral bleaching follows marine heatwaves, when polyps expel their symbiotic algae. It has become more common.
+    reply:
+      key_terms: [Coral bleaching, marine heatwaves, symbiotic algae]
+relations:
+  - text: Ada Lovelace, who was born in London, wrote notes on the Analytical Engine.
+    reply:
+      relations:
+        - {head: Ada Lovelace, head_type: person, relation: born in, tail: London, tail_type: location, quote: "Ada Lovelace, who was born in London"}
+        - {head: Ada Lovelace, head_type: person, relation: wrote about, tail: Analytical Engine, tail_type: machine, quote: wrote notes on the Analytical Engine}
+  - text: The dose was doubled in May. Metformin is the first choice for type 2 diabetes.
+    reply:
+      relations:
+        - {head: Metformin, head_type: drug, relation: treats, tail: type 2 diabetes, tail_type: disease, quote: Metformin is the first choice for type 2 diabetes}
+triples:
+  - text: The dose was doubled in May. Metformin, which activates AMPK, is the first choice for type 2 diabetes.
+    reply:
+      triples:
+        - {subject: Metformin, subject_type: drug, predicate: activates, object: AMPK, object_type: protein, quote: "Metformin, which activates AMPK"}
+        - {subject: Metformin, subject_type: drug, predicate: treats, object: type 2 diabetes, object_type: disease, quote: the first choice for type 2 diabetes}
+events:
+  - text: The weather was mild. On Tuesday the council closed the harbour bridge, and engineers inspected its cables.
+    reply:
+      events:
+        - trigger: closed
+          event_type: closure
+          arguments: [{role: agent, text: the council}, {role: object, text: the harbour bridge}, {role: time, text: Tuesday}]
+          quote: On Tuesday the council closed the harbour bridge
+        - trigger: inspected
+          event_type: inspection
+          arguments: [{role: agent, text: engineers}, {role: object, text: its cables}]
+          quote: engineers inspected its cables
+questionnaire:
+  - text: |-
+      Sleep Diary Check
+      During the past month, how often did this happen? Never Sometimes Often
+      1. Waking before the alarm 0 1 2
+      2. Dozing off while reading 0 1 2
+      Add the answers for the total score.
+    reply:
+      activity: {prefLabel: Sleep Diary Check, preamble: "During the past month, how often did this happen?", quote: Sleep Diary Check}
+      items:
+        - question: Waking before the alarm
+          inputType: radio
+          responseOptions: &often [{name: Never, value: 0}, {name: Sometimes, value: 1}, {name: Often, value: 2}]
+          quote: 1. Waking before the alarm
+        - {question: Dozing off while reading, inputType: radio, responseOptions: *often, quote: 2. Dozing off while reading}
+      scores:
+        - {name: total score, method: sum, items: [], quote: Add the answers for the total score}
