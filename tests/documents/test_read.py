@@ -62,6 +62,12 @@ def test_read_prints_the_text_and_nothing_else():
     assert result.stdout_bytes == "5 µm\nthick \x1b[0m".encode() == read_document("NOTE.TXT").text.encode()
 
 
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r", b"\r\r\n"])
+def test_line_ends_do_not_shift_offsets(end):
+    Path("a.txt").write_bytes(b"One" + end * 2 + b"Two")
+    assert read_document("a.txt").text == "One\n\nTwo"
+
+
 @pytest.mark.parametrize(
     "data", [b"Cells fire.\n", PDF, b"<!DOCTYPE html><p>Cells fire."], ids=["text", "pdf", "html"]
 )

@@ -10,6 +10,7 @@ _CLAUSE_END = re.compile(r"[;:!?()\[\]|]|\.\s|\n\s*\n")
 _WORD_START = re.compile(r"(?<![^\W_])[^\W_]")
 _FILLERS = frozenset({"a", "an", "and", "as", "at", "by", "for", "in", "is", "of", "on", "or", "the", "to"})
 _GREEK = re.compile("[α-ω]")
+_PANELS = re.compile("[A-Z][-–][A-Z]")
 _LOOK_BACK = 160
 
 
@@ -44,7 +45,7 @@ def _in_lists(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _is_short_form(word: str) -> bool:
-    return bool(re.fullmatch(_SHORT, word)) and any(map(str.isupper, word))
+    return bool(re.fullmatch(_SHORT, word)) and any(map(str.isupper, word)) and not _PANELS.fullmatch(word)
 
 
 def _spells(short: str, phrase: str) -> bool:

@@ -1,10 +1,10 @@
 import docx
+from documents.pdf_pages import paragraphs
 from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
 from docx.opc.packuri import PackURI
 from docx.opc.part import Part
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
-from documents.pdf_pages import paragraphs
 
 from structsense.documents.read import read_document
 

@@ -91,6 +91,15 @@ def test_a_manuscripts_line_numbers_are_dropped():
     assert paragraphs(read_pages(page)) == [PROSE]
 
 
+def test_a_running_head_close_above_double_spaced_text_is_dropped():
+    lines = wrap(PROSE, 100)
+
+    def page(part):
+        return lambda canvas: put(canvas, ["Smith, manuscript", *part], y=760, leading=24)
+
+    assert paragraphs(read_pages(page([*lines, *lines[:2]]), page([*lines[2:], *lines])))[1] == PROSE
+
+
 def test_a_sideways_stamp_stays_out_of_the_text_and_a_sideways_page_is_read():
     def stamped(canvas):
         put(canvas, LINES)

@@ -85,6 +85,17 @@ def test_a_scanned_page_is_read_by_ocr():
     assert (document.unread_pages, document.page_at(len(PROSE) + 5)) == ((), 2)
 
 
+def test_ocr_starts_no_telemetry_and_leaves_the_environment_alone(tmp_path):
+    pytest.importorskip("rapidocr")
+    Path("scan.pdf").write_bytes(make_pdf(scan_of(other_prose)))
+    script = (
+        "import os; from structsense.documents.read import read_document; before = dict(os.environ); "
+        "assert 'Purkinje' in read_document('scan.pdf').text; assert before == dict(os.environ)"
+    )
+    subprocess.run([sys.executable, "-c", script], env={"HOME": str(tmp_path)}, check=True)
+    assert list(tmp_path.iterdir()) == []  # the runtime's telemetry keeps a device id here
+
+
 def test_the_doi_is_the_imprints():
     def page(canvas):
         put(canvas, ["The data (doi:10.5061/dryad.1) show that", *wrap(PROSE)])
@@ -109,10 +120,10 @@ def test_a_typesetters_symbol_font_is_respelled_or_else_marked(font, glyph, draw
         differences = ArrayObject([NumberObject(ord(drawn)), NameObject(glyph)])
         entry[NameObject("/Encoding")] = DictionaryObject({NameObject("/Differences"): differences})
     content = page.get_contents()
-    content.set_data(f"BT /F1 10 Tf 50 700 Td {name} 10 Tf (5{drawn}5) Tj ET".encode())
+    content.set_data(f"BT /F1 10 Tf 50 700 Td {name} 10 Tf (25{drawn}55) Tj ET".encode())
     page.replace_contents(content)
     writer.write("symbols.pdf")
-    assert read_document("symbols.pdf").text == f"5{meant}5\n"
+    assert read_document("symbols.pdf").text == f"25{meant}55\n"
 
 
 def test_threads_can_read_side_by_side():

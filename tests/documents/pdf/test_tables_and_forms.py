@@ -11,7 +11,11 @@ ITEMS = [
 
 
 @pytest.mark.parametrize(
-    "style", [[("GRID", (0, 0), (-1, -1), 0.5, "black")], [("VALIGN", (0, 0), (-1, -1), "TOP")]]
+    "style",
+    [
+        [("GRID", (0, 0), (-1, -1), 0.5, "black")],
+        *([("VALIGN", (1, 1), (-1, -1), edge)] for edge in ("TOP", "BOTTOM")),
+    ],
 )
 def test_a_questionnaire_has_an_item_a_line_with_or_without_a_grid(style):
     def page(canvas):

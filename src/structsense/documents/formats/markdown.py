@@ -26,7 +26,7 @@ def read(data: bytes) -> Document:
     tokens = parser.parse(text[front.end() :] if front else text)
     if any(token.level >= MAX_NESTING - 1 for token in tokens):
         raise too_deep()
-    for token in (child for token in tokens for child in token.children or ()):
+    for token in (child for block in tokens for child in block.children or ()):
         if token.type == "html_inline" and (tag := _TAG.match(token.content)) and tag[1].lower() not in tags:
             token.type = "text"  # as in "Cre<ERT2>", which a browser would hide
     root = parse_html(parser.renderer.render(tokens, parser.options, {}))

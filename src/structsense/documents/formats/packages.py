@@ -11,7 +11,17 @@ from structsense.errors import SourceError
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 # What the libraries raise for a missing part, broken XML or a value out of range.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, LookupError, ValueError, TypeError, SyntaxError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    RuntimeError,
+    EOFError,
+    OSError,
+    LookupError,
+    ValueError,
+    TypeError,
+    SyntaxError,
+)
 
 
 @contextmanager

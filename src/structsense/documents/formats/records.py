@@ -37,7 +37,8 @@ def _values(text: str) -> Iterator[Any]:
             value, position = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
             raise SourceError(
-                f"The JSON is invalid at line {error.lineno}, column {error.colno}: {error.msg}. Fix it."
+                f"The JSON is invalid at line {error.lineno}, column {error.colno}: {error.msg}. "
+                "Check there for a comment, a code fence, or a comma or bracket too many or too few."
             ) from error
         except RecursionError as error:
             raise too_deep() from error

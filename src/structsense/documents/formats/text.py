@@ -8,7 +8,7 @@ from structsense.documents.identifiers import own_doi
 from structsense.documents.outline import make_sections, plain_headings
 from structsense.errors import SourceError
 
-_LINE_END = re.compile(r"\r+\n?")
+_LINE_END = re.compile(r"\r{1,2}\n|\r")
 _FRONT_MATTER = 3000
 
 

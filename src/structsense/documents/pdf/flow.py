@@ -113,6 +113,7 @@ def _continuation(items: list[Item], index: int, passage: Passage, body: Body) -
         return None
     last = passage.lines[-1]
     is_body = same_size(last.size, body.size) and not is_caption(passage.text)
+    in_footnotes = False
     for later in range(index + 1, min(index + _MOST_SKIPPED, len(items))):
         item = items[later]
         if item.page > passage.page + _MOST_PAGES_SKIPPED:
@@ -122,16 +123,16 @@ def _continuation(items: list[Item], index: int, passage: Passage, body: Body) -
         first = item.lines[0]
         if item.is_heading and first.size >= 0.94 * last.size:
             break
-        if not same_size(first.size, last.size) or is_caption(item.text) or _FOOTNOTE.match(item.text):
+        is_below = item.page == passage.page and first.top >= last.top
+        in_footnotes = bool(_FOOTNOTE.match(item.text)) or (in_footnotes and is_below)
+        if not same_size(first.size, last.size) or is_caption(item.text) or in_footnotes:
             if is_body or first.size < last.size:
                 continue
             break
-        if is_body and first.font != last.font and len(item.text) < 40 and not ends_sentence(item.text):
+        if is_body and len(item.text) < 40 and not (item.is_full or ends_sentence(item.text)):
             continue  # a label in a figure
         # A formula or a quotation within the column is part of the sentence, and keeps its place.
-        has_moved = (
-            item.page > passage.page or first.top < last.top or any(map(_is_float, items[index + 1 : later]))
-        )
+        has_moved = not is_below or any(map(_is_float, items[index + 1 : later]))
         is_wrapped = len(passage.text) > 25 and (first.text[0].islower() or (is_body and passage.is_full))
         return (later, item) if has_moved and is_wrapped and not starts_item(item.text) else None
     return None

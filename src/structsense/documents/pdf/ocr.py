@@ -1,6 +1,7 @@
 """Reading a scanned page with RapidOCR, whose models come in its wheel."""
 
 import importlib.util
+import os
 import threading
 from functools import cache
 from statistics import median
@@ -16,6 +17,7 @@ LONGEST_SIDE = 2000
 """Pixels. The model reduces a larger picture to this."""
 
 _LOCK = threading.Lock()
+_NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"
 _TYPE_SIZE = 0.85
 """The share of a detected box's height that the type takes."""
 
@@ -26,11 +28,18 @@ def is_installed() -> bool:
 
 @cache
 def _engine() -> Any:
-    import onnxruntime  # type: ignore[import-untyped]
-    from rapidocr import RapidOCR  # type: ignore[import-untyped,import-not-found,unused-ignore]
-
-    onnxruntime.disable_telemetry_events()
-    return RapidOCR(params={"Global.log_level": "error"})
+    # Only this variable stops the runtime reporting to its maker. It is read once, so we can take it back;
+    # and with it the library path, which OpenCV extends when imported.
+    before = {name: os.environ.get(name) for name in (_NO_TELEMETRY, "LD_LIBRARY_PATH")}
+    os.environ[_NO_TELEMETRY] = "1"
+    try:
+        importlib.import_module("onnxruntime")  # RapidOCR itself would import it only on first use
+        return importlib.import_module("rapidocr").RapidOCR(params={"Global.log_level": "error"})
+    finally:
+        for name, value in before.items():
+            os.environ.pop(name, None)
+            if value is not None:
+                os.environ[name] = value
 
 
 def recognise(picture: Any, scale: float, number: int) -> Page:
@@ -53,7 +62,11 @@ def recognise(picture: Any, scale: float, number: int) -> Page:
 def _even_out(lines: list[Line]) -> None:
     """Give lines of nearly the same height one size: a box's height varies with the letters in it."""
     usual = round(median(line.size for line in lines)) if lines else 0
+    above: Line | None = None
     for line in lines:
         middle = (line.top + line.bottom) / 2
-        line.size = usual if 0.7 * usual < line.size < 1.35 * usual else round(line.size)
+        is_under = above and abs(line.left - above.left) < above.size and middle - above.bottom < above.size
+        size = above.size if above and is_under else usual
+        line.size = next((near for near in (usual, size) if 0.7 < line.size / near < 1.35), round(line.size))
         line.top, line.bottom = middle - line.size / 2, middle + line.size / 2
+        above = line

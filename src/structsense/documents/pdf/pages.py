@@ -12,6 +12,7 @@ import pypdfium2.raw as pdfium  # type: ignore[import-untyped]
 
 from structsense import progress
 from structsense.documents import limits
+from structsense.documents.outline import is_caption
 from structsense.documents.pdf import ocr
 from structsense.documents.pdf.forms import field_lines
 from structsense.documents.pdf.geometry import Box, Line, Page, upright
@@ -123,7 +124,10 @@ def _is_scan(lines: list[Line], area: Box, pictures: list[Box], drawings: int) -
     covered = sum(picture.width * picture.height for picture in pictures) / (area.width * area.height or 1)
     if not text:
         return covered > 0.1 or drawings > _OUTLINED_LETTERS
-    return (len(text) < _STAMP_LENGTH and covered > 0.7) or text.count(UNKNOWN) > 0.3 * len(text)
+    is_figure = any(is_caption(line.text) for line in lines[:10])
+    return (len(text) < _STAMP_LENGTH and covered > 0.5 and not is_figure) or text.count(UNKNOWN) > 0.3 * len(
+        text
+    )
 
 
 def _shapes(page: Any, turn: int) -> tuple[list[Box], list[Box], int]:

@@ -65,7 +65,7 @@ def passages_of(lines: list[Line], page: int, body: Body) -> Iterator[Passage]:
             if _begins_paragraph(block, start, index, margin, body):
                 yield Passage(block[start:index], page, is_first=not start)
                 start = index
-        is_full = margin - block[-1].right < 0.25 * (margin - left)
+        is_full = margin - block[-1].right < 0.25 * (margin - left) and block[-1].width > 8 * body.size
         yield Passage(block[start:], page, is_first=not start, is_full=is_full)
 
 
@@ -74,10 +74,12 @@ def _blocks(lines: list[Line], body: Body) -> Iterator[list[Line]]:
     block = [lines[0]]
     for above, line in pairwise(lines):
         step = (line.bottom - above.bottom) / line.size
-        runs_on = line.text[0].islower() and not ends_sentence(above.text)
+        runs_on = line.text[0].islower() and not ends_sentence(above.text) and not is_caption(block[0].text)
+        runs_on = runs_on and above.width > 0.7 * line.width
         # A line that is mostly a formula or a file name is in slightly other type than its paragraph.
         is_mixed = min(above.width, line.width) > 20 * line.size and not ends_sentence(above.text)
         is_alike = same_size(above.size, line.size) or (is_mixed and 0.85 < above.size / line.size < 1.18)
+        is_alike = is_alike or (runs_on and above.text.endswith("-") and step < 1.5)
         if is_alike and step < max(body.leading, 1.2) * (1.9 if runs_on else 1.25):
             block.append(line)
         else:

@@ -90,7 +90,8 @@ def _continues(above: list[str], cells: list[str], *, is_tight: bool) -> bool:
     runs_on = all(
         cell[0].islower() or cell[0] in "([" or (len(cell) == 1 and cell.isalpha()) for cell in filled
     )
-    if is_tight and runs_on:
+    is_sentence_broken = above[0].count(" ") > 2 and not above[0][:1].islower() and cells[0][:1].islower()
+    if (is_tight and runs_on) or (is_sentence_broken and (runs_on or not any(above[1:]))):
         return True
     if cells[0]:
         return runs_on and 2 * len(filled) <= len(cells)
