@@ -25,6 +25,15 @@ def test_columns_are_read_in_order_even_when_drawn_row_by_row():
     assert document.title == "A study of two columns and the long title above them"
 
 
+def test_an_abstracts_short_last_line_stays_with_it():
+    def page(canvas):
+        put(canvas, wrap(OTHER_PROSE, 95), y=750)
+        put(canvas, LINES[:4])
+        put(canvas, LINES[4:], x=310)
+
+    assert paragraphs(read_pages(page)) == [OTHER_PROSE, PROSE]
+
+
 def test_a_line_that_overhangs_the_gutter_does_not_mix_the_columns():
     def page(canvas):
         put(canvas, [LINES[0], f"{LINES[1]} overhanging it", *LINES[2:5]])

@@ -26,10 +26,20 @@ def columns_of(boxes: Sequence[Box]) -> Iterator[list[Line | Cells]]:
         if parts is None:
             whole += band
             continue
+        if whole and _ends_wide_paragraph(whole[-1], *parts[:2]):
+            whole.append(parts[0].pop(0))
         for part in (whole, *parts):
             yield from columns_of(part)
         whole = []
     yield from columns_of(whole)
+
+
+def _ends_wide_paragraph(above: Box, left: list[Box], right: list[Box]) -> bool:
+    """Tell whether the left column's first line is really the short last line of an abstract or a caption."""
+    if not (left and isinstance(above, Line) and isinstance(line := left[0], Line)):
+        return False
+    follows = same_size(above.size, line.size) and line.bottom - above.bottom < 1.6 * line.size
+    return follows and line.bottom <= min(box.top for box in right)
 
 
 def _is_prose(line: Line) -> bool:
