@@ -18,6 +18,7 @@ Term = str | Mapping[str, Any]
 Names = str | Iterable[str] | None
 
 _DETAILS = ("context", "long_form", "label")
+_MOST_NAMES = 200
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -111,10 +112,15 @@ def _abbreviations(context: str) -> dict[str, str]:
 
 
 def _names(ontologies: object) -> tuple[str, ...] | None:
-    names = re.split(r"[,;\s]+", ontologies) if isinstance(ontologies, str) else ontologies or ()
-    if not isinstance(names, Iterable):
-        raise ConfigError(f"ontologies is {names!r}. Give names, like cl,uberon.")
-    return tuple(dict.fromkeys(name for item in names if (name := str(item).strip()))) or None
+    names = re.split("[,;]", ontologies) if isinstance(ontologies, str) else ontologies or ()
+    listed = list(names) if isinstance(names, Iterable) else [names]
+    if len(listed) > _MOST_NAMES or not all(_is_name(name) for name in listed):
+        raise ConfigError(f"ontologies takes up to {_MOST_NAMES} short names, like cl,uberon.")
+    return tuple(dict.fromkeys(filter(None, (str(name).strip() for name in listed)))) or None
+
+
+def _is_name(name: object) -> bool:
+    return isinstance(name, str) and name.isprintable() and len(name.encode()) <= 80
 
 
 def total_failure(lookups: Sequence[Lookup]) -> str | None:

@@ -6,7 +6,7 @@ import httpx
 import pytest
 import uvicorn
 
-from structsense.errors import ConfigError
+from structsense.errors import ConfigError, SetupError
 from structsense.ontology.mapper import open_mapper
 from structsense.ontology.records import Lookup, MappingSettings, Match, Query
 from structsense.web.mapping_service import MAX_BODY_BYTES, create_app
@@ -25,6 +25,8 @@ class Recorder:
         self.calls.append((list(queries), top_k, min_score))
         if queries[0].ontologies == ("nope",):
             raise ConfigError("The ontology 'nope' is not installed.")
+        if queries[0].ontologies == ("damaged",):
+            raise SetupError("no index")
         special = {"nothing": Lookup(), "broken": Lookup(error="no index")}
         return [
             special.get(
@@ -38,7 +40,7 @@ class Recorder:
 @contextmanager
 def serving(token=None):
     mapper = Recorder()
-    app = create_app(mapper, lambda: [{"name": "CL"}], token)
+    app = create_app(mapper, mapper, lambda: [{"name": "CL"}], token)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -123,10 +125,11 @@ def test_our_own_back_end_loses_nothing_on_the_way(client):
         ({"text": []}, 400, "1 to 4000"),
         ({"text": ["a"] * 4001}, 400, "1 to 4000"),
         ({"text": [{"text": 5}]}, 400, "A term is a string"),
-        ({"text": [{"text": "a", "context": "b" * 20_001}]}, 400, "context is over"),
+        ({"text": [{"text": "a", "context": "b" * 20_001}]}, 400, "over 20,000"),
+        ({"text": "a", "ontologies": "x" * 500}, 400, "short names"),
         ({"text": "a", "max_results": 21}, 400, "max_results"),
         ({}, 400, "text: Field required"),
-        ({"text": ["broken"]}, 503, "no index"),
+        ({"text": ["a"], "ontologies": "damaged"}, 503, "no index"),
     ],
 )
 def test_a_refusal_names_the_cause_and_never_the_key(client, body, status, said):

@@ -43,7 +43,7 @@ def command(host: str, port: int, env_file: str | None) -> None:
     mapper = with_reranking(embedded, settings, environment)
     with _listen(host, port) as listener:
         mapper.prepare()
-        app = create_app(mapper, partial(catalogue, embedded.store), token)
+        app = create_app(mapper, embedded, partial(catalogue, embedded.store), token)
         address = f"[{host}]" if ":" in host else host
         click.echo(f"Serving concept mapping at http://{address}:{listener.getsockname()[1]}", err=True)
         # No access log: a client may put a key in a URL.

@@ -56,8 +56,10 @@ class MapRequest(BaseModel):
     def _keyed(self, item: object) -> tuple[str, Query]:
         fields = {"context": self.context, "label": self.label, "long_form": self.long_form}
         fields |= item if isinstance(item, dict) else {"text": item}  # type: ignore[dict-item]
-        if len(str(fields["context"])) > MAX_CONTEXT_CHARACTERS:
-            raise ConfigError(f"A context is over {MAX_CONTEXT_CHARACTERS:,} characters. Send the sentence.")
+        if any(len(str(fields[key])) > MAX_CONTEXT_CHARACTERS for key in ("context", "label", "long_form")):
+            raise ConfigError(
+                f"A context or label is over {MAX_CONTEXT_CHARACTERS:,} characters. Shorten it."
+            )
         text = fields.get("text")
         if abbreviation := fields.get("abbreviation"):
             fields |= {"text": abbreviation, "long_form": text}

@@ -1,16 +1,15 @@
 """The concept-mapping HTTP service."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
-from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
+from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
 from structsense.errors import ConfigError, StructSenseError
-from structsense.mapping import total_failure
-from structsense.ontology.records import Lookup, Mapper, Query
+from structsense.ontology.records import Mapper
 from structsense.web.access import check_access, read_body
 from structsense.web.mapping_protocol import FORMAT_VERSION, MapRequest, batch_reply, single_reply
 
@@ -19,8 +18,13 @@ MAX_BODY_BYTES = 16_000_000
 Reply = dict[str, Any]
 
 
-def create_app(mapper: Mapper, ontologies: Callable[[], list[Reply]], token: str | None = None) -> FastAPI:
-    """Return the service. Without a token it answers only requests addressed to loopback."""
+def create_app(
+    mapper: Mapper, searcher: Mapper, ontologies: Callable[[], list[Reply]], token: str | None = None
+) -> FastAPI:
+    """Return the service. Without a token it answers only requests addressed to loopback.
+
+    `searcher` lists candidates for `/map/search`, so it must not be one whose model can turn them all down.
+    """
 
     async def admit(request: Request) -> None:
         check_access(request.headers, token)
@@ -29,8 +33,8 @@ def create_app(mapper: Mapper, ontologies: Callable[[], list[Reply]], token: str
     app = FastAPI(openapi_url=None, docs_url=None, redoc_url=None)
     app.add_exception_handler(StructSenseError, _explain)
     guarded = APIRouter(dependencies=[Depends(admit)])
-    for kind in ("batch", "concept", "search"):
-        guarded.add_api_route(f"/map/{kind}", _route(mapper, kind), methods=["POST"])
+    for kind, answerer in {"batch": mapper, "concept": mapper, "search": searcher}.items():
+        guarded.add_api_route(f"/map/{kind}", _route(answerer, kind), methods=["POST"])
 
     @guarded.get("/ontologies")
     def list_ontologies() -> Reply:
@@ -57,20 +61,13 @@ def _answer(mapper: Mapper, kind: str, body: bytes) -> JSONResponse:
     request = MapRequest.read(body)
     if kind == "batch":
         terms, queries = zip(*request.batch(), strict=True)
-        reply = batch_reply(terms, _look_up(mapper, queries, request.max_results, request.min_score))
+        reply = batch_reply(terms, mapper.map(queries, request.max_results, request.min_score))
     else:
         query = request.single()
         floor = (request.min_score or 0) if kind == "search" else request.min_score
-        reply = single_reply(kind, query, _look_up(mapper, [query], request.max_results, floor)[0])
+        reply = single_reply(kind, query, mapper.map([query], request.max_results, floor)[0])
     elapsed = round((time.perf_counter() - started) * 1000, 1)
     return JSONResponse({**reply, "processing_time_ms": elapsed, "format_version": FORMAT_VERSION})
-
-
-def _look_up(mapper: Mapper, queries: Sequence[Query], top_k: int, min_score: float | None) -> list[Lookup]:
-    lookups = mapper.map(queries, top_k, min_score)
-    if failure := total_failure(lookups):
-        raise HTTPException(503, failure)
-    return lookups
 
 
 def _explain(_request: Request, error: Exception) -> JSONResponse:
