@@ -1,7 +1,7 @@
 """`StructSenseFlow`, the pipeline's face in Python."""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,6 +18,7 @@ from structsense.errors import AccessError, ConfigError, ModelError, SetupError,
 from structsense.facts.legacy_keys import with_plain_terms
 from structsense.llm.client import Client
 from structsense.ontology.mapper import open_mapper
+from structsense.quiet import quiet_crewai
 from structsense.schemas.repository import SchemaSource
 
 __all__ = [
@@ -148,20 +149,19 @@ class StructSenseFlow:
         document = self._document if text is None else document_from_text(text)
         timeout = min(settings.timeout, settings.agent_max_execution_time or settings.timeout)
         home, mapper = self._environment.home, open_mapper(self._mapping)
-        async with Client(
+        client = Client(
             home, use_cache=not settings.no_cache, max_workers=settings.max_workers, timeout=timeout
-        ) as client:
-            run = Run(
-                document,
-                self._config,
-                settings,
-                self._environment,
-                stages,
-                client,
-                mapper,
-                self._mapping.max_results,
-            )
-            try:
+        )
+        run = Run(
+            document,
+            self._config,
+            settings,
+            self._environment,
+            stages,
+            client,
+            mapper,
+            self._mapping.max_results,
+        )
+        with quiet_crewai(home):
+            async with client, aclosing(run):
                 yield run
-            finally:
-                await run.close()

@@ -1,5 +1,7 @@
 """What `extract` and `run-agent` share: their options, and how a run ends."""
 
+import atexit
+import gc
 import json
 import os
 import sys
@@ -82,6 +84,9 @@ run_options = options(
 
 def open_flow(save_file: Path | None, config: str | None, **arguments: Any) -> Any:
     """Check that the result can be saved, before anything is paid for."""
+    # A run's imports make a great many lasting objects, which the collector would otherwise scan many times.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from structsense.app import StructSenseFlow
 
     if save_file:

@@ -1,6 +1,7 @@
 """The model as CrewAI sees it: a thin door, for its threads, to the run's one client."""
 
 import asyncio
+import logging
 import re
 from collections.abc import Callable, Coroutine
 from concurrent.futures import CancelledError, Future
@@ -24,6 +25,10 @@ MATERIAL = "<<the material>>"
 """Stands for the document's text inside CrewAI, which fills in braces and downloads spreadsheet links."""
 _FINAL = "Final Answer:"
 _ACTION = re.compile(r"^\W*Action\W*:.*?Action Input\W*:.*?(?=\nObservation:|\Z)", re.S | re.M)
+_FAILED = "the model call failed"
+
+# The run reports the real error; CrewAI would log this stand-in as well.
+logging.getLogger("crewai.flow.runtime").addFilter(lambda record: _FAILED not in record.getMessage())
 
 
 class Line:
@@ -69,14 +74,14 @@ class ClientLLM(BaseLLM):
         try:
             return self._line.call(self._client.ask(self._endpoint, request))
         except CancelledError:
-            raise HookAborted("the run has ended") from None
+            raise HookAborted(_FAILED) from None
         except StructSenseError as error:
             self._failure = error
         # CrewAI reacts to words in an error, such as "429" and "context length", so it is told none of them.
         is_worth_retrying = isinstance(self._failure, ModelError) and not isinstance(
             self._failure, TooBig | AccessError
         )
-        raise (RuntimeError if is_worth_retrying else HookAborted)("the model call failed")
+        raise (RuntimeError if is_worth_retrying else HookAborted)(_FAILED)
 
     @property
     def failure(self) -> StructSenseError | None:

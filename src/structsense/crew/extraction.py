@@ -1,17 +1,18 @@
 """The extractor: a model lists what each chunk holds, and code finds where."""
 
 import contextlib
-from collections.abc import Sequence
 from typing import Any
 
 from structsense import progress
 from structsense.config.specs import TYPE_OPTIONS
 from structsense.config.stages import Stage
+from structsense.crew import small_models
 from structsense.crew.question import Question, as_json
 from structsense.crew.run import Run
 from structsense.crew.senses import separate_senses
 from structsense.documents.chunking import chunk_document, split_chunk
 from structsense.documents.document import Chunk
+from structsense.documents.read import unread_pages_notice
 from structsense.errors import AccessError, ModelError
 from structsense.facts.findings import Findings
 from structsense.facts.format import Problem
@@ -20,8 +21,9 @@ from structsense.llm.numbered import together
 from structsense.llm.replies import read_json, salvage_json
 from structsense.llm.reply_schemas import outline
 from structsense.llm.request import TooBig, estimate_tokens
+from structsense.schemas.marks import TYPES
 from structsense.schemas.reply import field_notes, reply_schema
-from structsense.schemas.schema import MENTION_KEYS, Example
+from structsense.schemas.schema import MENTION_KEYS, Example, walk
 
 MENTION_CHUNK = 2000
 # A small model misses more the more it reads at once, and short requests run side by side.
@@ -53,8 +55,7 @@ async def extract(run: Run, stage: Stage) -> None:
 
 
 def _report_unread(run: Run, stage: Stage) -> None:
-    if pages := ", ".join(map(str, run.document.unread_pages)):
-        error = f"Scanned pages were not read: {pages}. Install the `ocr` extra, structsense-crew[ocr], to read them."
+    if error := unread_pages_notice(run.document):
         run.findings.errors.append(Problem(scope="full", stage=stage.key, error=error))
     if not run.settings.include_references and any(
         section.is_references for section in run.document.sections
@@ -66,10 +67,18 @@ class _Extractor:
     def __init__(self, run: Run, stage: Stage) -> None:
         self._run, self._stage = run, stage
         self._schema = reply_schema(run.schema)
+        self._words: dict[str, str] = {}
+        examples = [Example(example.text, example.reply) for example in stage.task.examples]
+        if self._schema and stage.endpoint.is_small:
+            types = (
+                name for _, node in walk(run.schema.root) if TYPES in node for name in node.get("enum", ())
+            )
+            self._words = small_models.plain_words(types)
+            self._schema = small_models.with_way_out(self._schema, self._words)
+            # A large model follows a schema without the stock examples, which it would pay for in every call.
+            examples = examples or list(run.schema.examples)
+        self._examples = [Example(e.text, small_models.respelled(e.reply, self._words)) for e in examples]
         self._rules = self._write_rules()
-        # A large model needs no examples to follow a schema, and they would be paid for in every call.
-        own = [Example(example.text, example.reply) for example in stage.task.examples]
-        self._examples: Sequence[Example] = own or (run.schema.examples if stage.endpoint.is_small else ())
         self.replies: dict[Chunk, Any] = {}
         self.failures: list[ModelError] = []
 
@@ -126,13 +135,22 @@ class _Extractor:
 
     def _question(self, chunk: Chunk, *, is_divisible: bool) -> Question[dict[str, Any]]:
         text = self._run.document.text[chunk.start : chunk.end]
+        schema = self._schema
+        if schema and self._stage.endpoint.provider == "local":
+            schema = small_models.bounded(schema, text)
+
+        def parse(reply: str) -> dict[str, Any]:
+            shaped = shape_reply(read_json(reply), self._run.schema)
+            small_models.refuse_full_lists(shaped, schema or {})
+            return shaped
+
         return Question(
             self._rules,
             f"{chunk.header.rstrip()}\n{text}" if chunk.header else text,
-            lambda reply: shape_reply(read_json(reply), self._run.schema),
-            self._schema,
+            parse,
+            schema,
             self._examples,
-            reply_tokens=400 + 2 * estimate_tokens(text),
+            reply_tokens=1000 + 3 * estimate_tokens(text),
             is_divisible=is_divisible,
         )
 
@@ -155,7 +173,11 @@ class _Extractor:
         rules += field_notes(self._run.schema)
         for option in TYPE_OPTIONS:
             types = getattr(self._run.settings, option, None) or getattr(self._stage.task, option) or {}
-            rules += [f"{name}: {meaning.strip()}" for name, meaning in types.items() if meaning]
+            rules += [
+                f"{self._words.get(name, name)}: {meaning.strip()}"
+                for name, meaning in types.items()
+                if meaning
+            ]
         rules.append(
             f"Reply only with JSON of this form: {outline(self._schema)}"
             if self._schema

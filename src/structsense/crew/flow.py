@@ -1,8 +1,10 @@
 """The CrewAI Flow that chains the agents. Import it through `import_with_crewai`."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
+from crewai.events import crewai_event_bus
 from crewai.events.listeners.tracing.utils import set_suppress_tracing_messages
 from crewai.flow.flow import Flow, listen, or_, router, start
 from crewai_core.printer import set_suppress_console_output
@@ -65,8 +67,11 @@ def hush() -> None:
     set_suppress_tracing_messages(True)
 
 
-async def run_flow(stages: Sequence[Stage], step: Step) -> Any:
+async def run_flow(stages: Sequence[Stage], step: Step) -> None:
     hush()
     flow = PipelineFlow(tracing=False, suppress_flow_events=True)
     flow._stages, flow._step = stages, step
-    return await flow.kickoff_async()
+    await flow.kickoff_async()
+    await asyncio.to_thread(
+        crewai_event_bus.flush
+    )  # its listeners must be done while the run keeps them quiet

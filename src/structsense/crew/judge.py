@@ -7,6 +7,7 @@ from typing import Any
 
 from structsense import progress
 from structsense.config.stages import Stage
+from structsense.crew import embedded_judge
 from structsense.crew.listing import item_line, passage_of
 from structsense.crew.question import Question
 from structsense.crew.run import Run
@@ -41,9 +42,17 @@ async def judge(run: Run, stage: Stage) -> None:
     cases = _cases(run)
     size = run.settings.downstream_chunk_size or (SMALL_BATCH if stage.endpoint.is_small else BATCH)
     room = min(run.room(stage, _RULES), run.settings.downstream_max_input_chars)
-    batches = in_batches(cases, size, [len(case.passage) + len(case.line) for case in cases], room)
+    by_chance = stage.endpoint.provider == "local" and stage.is_direct
+    batches = in_batches(cases, 1 if by_chance else size, [len(c.passage) + len(c.line) for c in cases], room)
+
+    async def ask(batch: Sequence[_Case]) -> dict[int, Verdict]:
+        question = (
+            embedded_judge.question(batch[0].items[0], batch[0].passage) if by_chance else _question(batch)
+        )
+        return await run.ask(stage, question)
+
     with progress.step("Judging", len(cases)) as advance:
-        verdicts = await answer_all(batches, lambda batch: run.ask(stage, _question(batch)), advance)
+        verdicts = await answer_all(batches, ask, advance)
     run.report_failures(stage, verdicts, "items have no score")
     for case, verdict in zip(cases, verdicts, strict=True):
         for item in case.items:

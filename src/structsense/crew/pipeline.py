@@ -4,10 +4,12 @@ import asyncio
 import contextlib
 import contextvars
 import re
+import sys
 import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
+import structsense.llm.connection  # noqa: F401  (two threads importing openai at once can deadlock)
 from structsense.config.stages import Kind, Stage
 from structsense.crew.alignment import align
 from structsense.crew.custom import run_custom
@@ -16,14 +18,16 @@ from structsense.crew.feedback import take_feedback
 from structsense.crew.judge import judge
 from structsense.crew.run import Run
 from structsense.crew.schema_agent import choose_schema
-from structsense.crewai_import import import_with_crewai
 from structsense.errors import ConfigError, StructSenseError
 from structsense.facts.legacy_keys import with_plain_terms
 from structsense.facts.loading import load_findings
+from structsense.quiet import import_with_crewai
 from structsense.schemas.repository import SchemaRepository, SchemaSource
 from structsense.storage import write_json
 from structsense.suggestions import suggest
 
+HEAD_START = 0.1
+_FLOW = "structsense.crew.flow"
 _STEPS: dict[Kind, Callable[[Run, Stage], Awaitable[None]]] = {
     "extraction": extract,
     "alignment": align,
@@ -53,13 +57,15 @@ async def run_pipeline(run: Run, schema: SchemaSource | None, preloaded: Mapping
             _save_stage(run, position, stage)
         return not run.is_aborted
 
-    # The first calls go out while CrewAI and the concept index load, which takes seconds.
+    # The first calls go out before CrewAI and the concept index load, so that the model works meanwhile.
     first = asyncio.ensure_future(step(run.stages[0]))
     try:
-        await asyncio.sleep(0)
-        if any(stage.kind == "alignment" for stage in run.stages[loaded + 1 :]):
+        await asyncio.wait([first], timeout=0 if _FLOW in sys.modules else HEAD_START)
+        if first.done():
+            first.result()  # an error need not wait for the import
+        flow = await asyncio.to_thread(import_with_crewai, _FLOW)
+        if any(stage.kind == "alignment" for stage in run.stages[loaded + 1 :]) and not first.done():
             _in_background(run.mapper.prepare)
-        flow = await asyncio.to_thread(import_with_crewai, "structsense.crew.flow")
         await _through_flow(
             flow.run_flow, run, lambda stage: first if stage is run.stages[0] else step(stage)
         )

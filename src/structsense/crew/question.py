@@ -21,6 +21,7 @@ class Question(Generic[Reply]):
     examples: Sequence[Example] = ()
     reply_tokens: int = 2000
     is_divisible: bool = False
+    wants_chance: bool = False
 
 
 def direct_request(stage: Stage, question: Question[Reply]) -> Request[Reply]:
@@ -36,6 +37,7 @@ def direct_request(stage: Stage, question: Question[Reply]) -> Request[Reply]:
         question.schema,
         reply_tokens=question.reply_tokens,
         is_divisible=question.is_divisible,
+        wants_chance=question.wants_chance,
     )
 
 

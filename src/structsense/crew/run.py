@@ -12,7 +12,6 @@ from structsense.config.loading import Config
 from structsense.config.settings import Settings
 from structsense.config.stages import Stage
 from structsense.crew.question import Question, direct_request, system_prompt
-from structsense.crewai_import import import_with_crewai
 from structsense.documents.abbreviations import find_abbreviations
 from structsense.documents.document import Document
 from structsense.errors import ModelError
@@ -22,6 +21,7 @@ from structsense.facts.writing import RunFacts, write_result
 from structsense.llm.client import Client
 from structsense.llm.request import Reply, estimate_tokens
 from structsense.ontology.records import Mapper, Match
+from structsense.quiet import import_with_crewai
 from structsense.schemas.schema import Schema
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class Run:
             self._agents = self._agents or module.Agents(self)
         return self._agents
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         if self._agents:
             await self._agents.close()
 

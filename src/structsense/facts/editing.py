@@ -8,7 +8,17 @@ from typing import Any
 from structsense.documents.document import Chunk, Document
 from structsense.documents.evidence import locate_quote
 from structsense.errors import ModelError
-from structsense.facts.findings import Alignment, Entity, Findings, Item, Record, described, first_span, plain
+from structsense.facts.findings import (
+    Alignment,
+    Entity,
+    Findings,
+    Item,
+    Record,
+    Verdict,
+    described,
+    first_span,
+    plain,
+)
 from structsense.facts.format import Edit
 from structsense.facts.grounding import combine, ground_reply, shape_reply
 from structsense.facts.mentions import NOT_IN_TEXT, entities_at, label_key
@@ -113,7 +123,8 @@ class Editor:
             )
 
     def _changed(self, item: Item, before: Any, shown: dict[str, Any]) -> None:
-        item.verdict, item.is_reviewed = None, True  # the score was for what the item said before
+        # The score was for what the item said before.
+        item.verdict, item.is_reviewed = item.verdict and Verdict(None, "changed by the reviewer"), True
         self._log("change", before, shown | described(item))
 
     def _log(self, action: Any, before: Any, after: Any) -> None:

@@ -156,7 +156,7 @@ class _Loader:
 
     def _restore(
         self, value: Any, schema: JsonSchema, path: str, evidence: Mapping[str, list[FieldEvidence]]
-    ) -> Node | None:
+    ) -> "Node | None":
         if isinstance(value, list):
             members = (
                 self._restore(v, element(schema), f"{path}[{i}]", evidence) for i, v in enumerate(value)

@@ -6,7 +6,7 @@ from structsense.facts.findings import Node, Record, Value
 from structsense.facts.records import field_schema
 from structsense.llm.request import JsonSchema
 from structsense.schemas.marks import IDENTITY
-from structsense.schemas.schema import element
+from structsense.schemas.schema import element, properties
 
 
 class Merger:
@@ -55,6 +55,9 @@ class Merger:
                 first[name] = (
                     self._join(first[name], inner, field_schema(schema, name)) if name in first else inner
                 )
+            for name in dict.fromkeys([*properties(schema), *first]):  # back into the schema's order
+                if name in first:
+                    first[name] = first.pop(name)
             return first
         # Lists, or a field with no schema that came once as a list and once alone.
         members: list[Node] = first if isinstance(first, list) else [first]

@@ -1,5 +1,6 @@
 """Ask a model and get a validated reply, from the cache if it was ever given before."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -112,10 +113,12 @@ class Client:
         self.usage[request.purpose].add(usage)
         if endpoint.provider == "ollama" and 0 < usage.input_tokens < prompt_tokens(messages) / 2 - 500:
             raise TooBig(f"{endpoint.name} read only part of the prompt; its context window is too small")
-        return _content(endpoint, response)
+        return _first_token(response) if request.wants_chance else _content(endpoint, response)
 
     def _body(self, endpoint: Endpoint, request: Request[Any], messages: Sequence[Message]) -> dict[str, Any]:
         body: dict[str, Any] = {"model": endpoint.model, "messages": messages, "temperature": 0}
+        if request.wants_chance:
+            body["logprobs"] = True
         if request.stop:
             body["stop"] = request.stop
         room = self.context_window(endpoint) - prompt_tokens(messages)
@@ -158,6 +161,14 @@ def _usage(endpoint: Endpoint, response: dict[str, Any]) -> Usage:
         output_tokens=reported.get("completion_tokens") or 0,
         cost=0.0 if endpoint.is_small else reported.get("cost"),
     )
+
+
+def _first_token(response: dict[str, Any]) -> str:
+    try:
+        first = response["choices"][0]["logprobs"]["content"][0]
+    except (LookupError, TypeError):
+        raise ModelError("the reply has no log-probabilities") from None
+    return f"{math.exp(first['logprob'])} {first['token']}"
 
 
 def _content(endpoint: Endpoint, response: dict[str, Any]) -> str:

@@ -17,6 +17,7 @@ from structsense.llm.request import JsonSchema, TooBig
 ATTEMPTS = 6
 FIRST_WAIT = 1.0
 LONGEST_WAIT = 120.0
+_PLAIN_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
 _ESSENTIAL = ("model", "messages", "response_format")
 
 
@@ -36,12 +37,22 @@ class Connection:
             transport = LocalTransport(endpoint.model, home)
         self._api = openai.AsyncOpenAI(
             base_url=endpoint.base_url,
-            api_key=endpoint.api_key or "none",  # left empty, the SDK would send OPENAI_API_KEY to any host
-            default_headers={} if endpoint.host == "api.openai.com" else _without_openai_account(),
+            api_key=endpoint.api_key or "none",
             max_retries=0,
             timeout=httpx.Timeout(None, connect=15),
-            http_client=httpx.AsyncClient(transport=transport, limits=httpx.Limits(max_connections=None)),
+            http_client=httpx.AsyncClient(
+                transport=transport,
+                limits=httpx.Limits(max_connections=None),
+                event_hooks={"request": [] if endpoint.host == "api.openai.com" else [self._strip_headers]},
+            ),
         )
+
+    async def _strip_headers(self, request: httpx.Request) -> None:
+        """The SDK fills headers from the OPENAI_ variables, which are no other host's business."""
+        for name in set(request.headers) - _PLAIN_HEADERS:
+            del request.headers[name]
+        if self.endpoint.api_key:
+            request.headers["Authorization"] = f"Bearer {self.endpoint.api_key}"
 
     async def close(self) -> None:
         await self._api.close()
@@ -142,7 +153,3 @@ class Connection:
         if failure.status == 0 and attempt > 1 and not self._has_answered:
             return "Start the server or correct the base_url, or use --model local."
         return None
-
-
-def _without_openai_account() -> Any:
-    return {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}

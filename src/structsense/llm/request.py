@@ -41,6 +41,8 @@ class Request(Generic[Reply]):
     """A generous bound on the reply. It ends an embedded model's loops, and is sent to no other."""
     is_divisible: bool = False
     """The caller answers TooBig by asking in parts, so a later run need not ask for the whole again."""
+    wants_chance: bool = False
+    """`parse` is given, as text, the probability of the reply's first token, then a space and that token."""
     stop: Sequence[str] = ()
     sample: int = 0
     """Requests that differ only in this are separate draws."""

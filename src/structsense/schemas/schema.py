@@ -19,7 +19,7 @@ LABEL_KEYS = ("label", "type", "entity_type", "category")
 @dataclass(frozen=True)
 class Example:
     text: str
-    reply: Mapping[str, Any]
+    reply: Any
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ def walk(node: JsonSchema, path: str = "") -> Iterator[tuple[str, JsonSchema]]:
     yield path, node
     for name, inner in properties(node).items():
         yield from walk(inner, f"{path}.{name}" if path else name)
-    if "items" in node:
-        yield from walk(node["items"], path)
+    for inner in [node["items"]] if "items" in node else node.get("anyOf", ()):
+        yield from walk(inner, path)
 
 
 def must_be_quoted(node: JsonSchema) -> bool:

@@ -5,13 +5,13 @@ from typing import Any
 
 from crewai.tools import tool
 
-from structsense.crewai_import import import_with_crewai
 from structsense.documents.document import Document, Span
 from structsense.documents.evidence import locate_quote
 from structsense.errors import ConfigError
 from structsense.facts.support import sentence_around
 from structsense.ontology.choosing import CANDIDATES, HOPELESS, describe
 from structsense.ontology.records import Mapper, Match, Query
+from structsense.quiet import import_with_crewai
 from structsense.suggestions import nearest, suggest
 
 MAX_SENTENCES = 5

@@ -8,6 +8,7 @@ from statistics import median
 from typing import Any
 
 from structsense.documents.pdf.geometry import Box, Line, Page
+from structsense.quiet import quiet_onnxruntime, variables
 
 INSTALL_HINT = (
     "To read scans, install the ocr extra: pip install 'structsense-crew[ocr]', "
@@ -17,7 +18,6 @@ LONGEST_SIDE = 2000
 """Pixels. The model reduces a larger picture to this."""
 
 _LOCK = threading.Lock()
-_NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"
 _TYPE_SIZE = 0.85
 """The share of a detected box's height that the type takes."""
 
@@ -28,18 +28,10 @@ def is_installed() -> bool:
 
 @cache
 def _engine() -> Any:
-    # Only this variable stops the runtime reporting to its maker. It is read once, so we can take it back;
-    # and with it the library path, which OpenCV extends when imported.
-    before = {name: os.environ.get(name) for name in (_NO_TELEMETRY, "LD_LIBRARY_PATH")}
-    os.environ[_NO_TELEMETRY] = "1"
-    try:
+    # OpenCV extends the library path when it is imported.
+    with quiet_onnxruntime(), variables(LD_LIBRARY_PATH=os.environ.get("LD_LIBRARY_PATH")):
         importlib.import_module("onnxruntime")  # RapidOCR itself would import it only on first use
         return importlib.import_module("rapidocr").RapidOCR(params={"Global.log_level": "error"})
-    finally:
-        for name, value in before.items():
-            os.environ.pop(name, None)
-            if value is not None:
-                os.environ[name] = value
 
 
 def recognise(picture: Any, scale: float, number: int) -> Page:
