@@ -20,6 +20,14 @@ _ADDRESSES = {
     "CVCL": "https://www.cellosaurus.org/CVCL_{}",
     "uniprot": "http://purl.uniprot.org/uniprot/{}",
 }
+# The package keeps exact synonyms only, which leaves these everyday words with no concept or a wrong one.
+_EVERYDAY_NAMES = {
+    "UBERON:0001474": "bone",
+    "UBERON:0001555": "gut",
+    "UBERON:0001630": "muscle",
+    "UBERON:0001897": "thalamus",
+    "UBERON:0002421": "hippocampus",
+}
 
 
 def packaged_names() -> list[str]:
@@ -91,6 +99,8 @@ def _records(path: Path) -> Iterator[bytes]:
 
 def _concept(identifier: str, entry: dict[str, Any], more_names: list[str]) -> Concept:
     prefix, _, local = _curie(identifier).partition(":")
+    if identifier in _EVERYDAY_NAMES:
+        more_names = [_EVERYDAY_NAMES[identifier]]
     return Concept(
         curie=f"{prefix}:{local}",
         iri=_ADDRESSES.get(prefix, f"http://purl.obolibrary.org/obo/{prefix}_{{}}").format(local),

@@ -23,7 +23,7 @@ class OntologyInfo:
     concept_count: int
     """Without the obsolete ones."""
     prefix: str
-    """The commonest prefix of its CURIEs, which tells what it is when it has a name of the user's choosing."""
+    """The commonest prefix of its CURIEs, which tells what it is whatever the user named it."""
     embedding_model: str
     revision: str
     """Differs each time the ontology is added."""
@@ -75,7 +75,9 @@ def _row(concept: Concept) -> tuple[object, ...]:
 @contextmanager
 def _reading(path: Path) -> Iterator[sqlite3.Connection]:
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)) as database:
+        with closing(
+            sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)
+        ) as database:
             if database.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
                 raise SetupError(
                     f"{path} was written by a newer StructSense. Upgrade, or add the ontology again."

@@ -4,120 +4,101 @@ Each feature is an array with one entry for every candidate in a batch. None of 
 concept, so weights fitted on some ontologies carry over to others.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
+from structsense.ontology.alignment import Side, align
+from structsense.ontology.context import spelt_out
 from structsense.ontology.index import KINDS, ConceptIndex
-from structsense.ontology.lexicon import LINKS, is_mark
+from structsense.ontology.readings import REWRITES
+from structsense.ontology.records import Query
 from structsense.ontology.shortlist import Shortlist
-from structsense.ontology.words import is_abbreviation
-from structsense.search.arrays import Array, Rows, Table, fingerprints, offsets, spread
+from structsense.ontology.words import is_abbreviation, is_adjective
+from structsense.search.arrays import Array, Table, fingerprints
 
 Features = dict[str, Array]
 
 
-@dataclass(frozen=True)
-class _Side:
-    """The words of the term, or of the name, of every candidate."""
-
-    words: Rows
-    weights: Array
-    optional: Array
-    marks: Array
-    strengths: Array
-    """Each word's best link to a word on the other side."""
-
-    def total(self, values: Array) -> Array:
-        return np.add.reduceat(values, self.words.starts[:-1], dtype=np.float64)
-
-    def peak(self, values: Array) -> Array:
-        return np.maximum.reduceat(values, self.words.starts[:-1])
-
-    def share(self, values: Array) -> Array:
-        shares: Array = self.total(values * self.weights) / self.total(self.weights)
-        return shares
-
-    def describe(self, prefix: str) -> Features:
-        missing = 1 - self.strengths
-        needed = missing * (1 - np.sqrt(self.optional))
-        return {
-            f"{prefix}_covered": self.share(self.strengths),
-            f"{prefix}_same": self.share(self.strengths == 1),
-            f"{prefix}_missing": np.log1p(self.total(missing)),
-            f"{prefix}_missing_needed": np.log1p(self.total(needed * self.weights)),
-            f"{prefix}_missing_rarest": self.peak(missing * self.weights),
-            f"{prefix}_missing_most": self.peak(needed),
-            f"{prefix}_missing_mark": self.peak(missing * self.marks),
-            f"{prefix}_missing_first": missing[self.words.starts[:-1]],
-            f"{prefix}_missing_last": missing[self.words.starts[1:] - 1],
-            f"{prefix}_length": np.log(self.words.lengths()),
-        }
-
-
-def describe(index: ConceptIndex, found: Shortlist) -> Features:
+def describe(index: ConceptIndex, queries: Sequence[Query], found: Shortlist) -> Features:
     """Compare every candidate with its term. There must be at least one candidate."""
-    term, name, evidence = _align(index, found)
+    aligned = align(index, found)
+    term, name = aligned.term, aligned.name
     concepts = index.names.concepts[found.names]
-    features = term.describe("term") | name.describe("name")
-    features |= {f"by_{link}": term.share(evidence[:, column]) for column, link in enumerate(LINKS) if column}
-    features |= _whole_names(index, found)
-    features |= _other_names(index, found, concepts, term, name)
-    features["term_unknown"] = term.share(found.numbers[term.words.values] < 0)
-    features["matched_weight"] = np.log1p(term.total(term.strengths * term.weights))
-    features["fit"] = features["term_covered"] * features["name_covered"]
+    features = _coverage(term, "term") | _coverage(name, "name") | _whole_names(index, found)
+    features |= {f"by_{link}": term.share(evidence) for link, evidence in aligned.evidence.items()}
+    features |= _concept(index, found, concepts, term, name)
+    adjectives = np.array([is_adjective(word) for word in found.vocabulary])[term.words.values[term.heads]]
+    features |= {
+        "fit": features["term_covered"] * features["name_covered"],
+        "same_joined": aligned.same_joined,
+        "heads_fit": aligned.heads,
+        "adjective": adjectives,
+        "adjective_lacks_noun": adjectives * features["name_missing_head"],
+        "substituted_mark": features["term_missing_mark"] * features["name_missing_mark"],
+        "term_unknown": term.share(found.numbers[term.words.values] < 0),
+        "name_rarity": name.peak(name.weights),
+        "matched_weight": np.log1p(term.total(term.strengths * term.weights)),
+        "spelt_out": spelt_out(index, queries, found, aligned),
+        "symbol_as_word": features["symbol_as_word"] & aligned.same_joined,
+    }
+    features["outranked"] = _outranked(found.terms, features)
     return features | _rivals(index, found.terms, concepts, features["fit"])
 
 
-def _align(index: ConceptIndex, found: Shortlist) -> tuple[_Side, _Side, Array]:
-    """Link each word to its best partner. Also return the evidence for the link of each term word."""
-    lexicon, links = index.lexicon, found.links
-    ours, theirs = found.words.take(found.terms), index.names.words.take(found.names)
-    candidates = ours.owners()
-    widths = theirs.lengths()[candidates]
-    left, right = spread(theirs.starts[candidates], widths)
-    size = len(lexicon.texts)
-    table = Table(links.asked * size + links.words, np.arange(len(links.asked)))
-    # A pair with no link gets -1, which picks the zeros appended below.
-    link = table.first(ours.values[left] * size + theirs.values[right], -1)
-    strengths = np.append(links.strengths, np.float32(0))[link]
-
-    firsts = offsets(widths)[:-1]
-    our_best = np.maximum.reduceat(strengths, firsts)
-    chosen = np.maximum.reduceat(np.where(strengths == our_best[left], link, -1), firsts)
-    their_best = np.zeros(len(theirs.values), np.float32)
-    np.maximum.at(their_best, right, strengths)
-
-    optional = np.where(found.numbers >= 0, lexicon.optional[found.numbers], 0)
-    marks = np.array([is_mark(word) for word in found.vocabulary])
-    mine, words = ours.values, theirs.values
-    return (
-        _Side(ours, found.weights[mine], optional[mine], marks[mine], our_best),
-        _Side(theirs, lexicon.weights[words], lexicon.optional[words], lexicon.marks[words], their_best),
-        np.vstack([links.evidence, np.zeros(len(LINKS), np.float32)])[chosen],
-    )
+def _coverage(side: Side, prefix: str) -> Features:
+    missing = 1 - side.strengths
+    needed = missing * (1 - np.sqrt(side.optional))
+    return {
+        f"{prefix}_covered": side.share(side.strengths),
+        f"{prefix}_missing": np.log1p(side.total(missing)),
+        f"{prefix}_missing_needed": np.log1p(side.total(needed * side.weights)),
+        f"{prefix}_missing_rarest": side.peak(missing * side.weights),
+        f"{prefix}_missing_most": side.peak(needed),
+        f"{prefix}_missing_mark": side.peak(missing * side.marks),
+        f"{prefix}_missing_first": missing[side.words.starts[:-1]],
+        f"{prefix}_missing_head": missing[side.heads],
+        f"{prefix}_missing_head_weight": (needed * side.weights)[side.heads],
+        f"{prefix}_length": np.log(side.words.lengths()),
+    }
 
 
 def _whole_names(index: ConceptIndex, found: Shortlist) -> Features:
     names, terms = index.names, found.terms
     abbreviated = np.array([is_abbreviation(text) for text in found.texts])[terms]
+    is_symbol = np.array([len(text) <= 4 and text.isalpha() for text in found.texts])[terms] & abbreviated
     kinds = names.kinds[found.names]
+    rewrites = np.array([REWRITES.index(reading.rewrite) for reading in found.readings])[found.read_as]
     return {
-        "same_written": fingerprints(found.texts)[terms] == names.written[found.names],
         "same_folded": fingerprints(map(str.casefold, found.texts))[terms] == names.folded[found.names],
-        "same_joined": found.joined[terms] == names.joined[found.names],
         "term_abbreviated": abbreviated,
         "name_abbreviated": names.abbreviations[found.names],
-        "one_abbreviated": abbreviated != names.abbreviations[found.names],
+        "one_abbreviated": (abbreviated != names.abbreviations[found.names]) & (rewrites == 0),
+        "symbol_as_word": is_symbol & (names.abbreviations[found.names] == 0) & (rewrites == 0),
         "term_short": np.array([1 / max(len(text), 1) for text in found.texts])[terms],
         "is_label": kinds == KINDS.index("label"),
         "is_inexact": kinds > KINDS.index("exact"),
+        "rewritten": rewrites > 0,
+        "cut": rewrites == REWRITES.index("cut"),
     }
 
 
-def _other_names(
-    index: ConceptIndex, found: Shortlist, concepts: Array, term: _Side, name: _Side
-) -> Features:
+def _outranked(terms: Array, features: Features) -> Array:
+    """Tell which candidates must yield to a label that equals the term, or to a name equal once normalised."""
+    is_safe = ~features["one_abbreviated"] & ~features["is_inexact"] & ~features["rewritten"]
+    has_label = _best(terms, is_safe & features["same_folded"] & features["is_label"])[terms]
+    has_name = _best(terms, is_safe & features["same_joined"])[terms]
+    outranked: Array = np.maximum(has_label * ~features["same_folded"], has_name * (features["fit"] < 1))
+    return outranked
+
+
+def _best(groups: Array, values: Array) -> Array:
+    best = np.zeros(groups.max() + 1)
+    np.maximum.at(best, groups, values.astype(float))
+    return best
+
+
+def _concept(index: ConceptIndex, found: Shortlist, concepts: Array, term: Side, name: Side) -> Features:
     """Look for the words that found no partner in the concept's other names, and in its parents'."""
     words, candidates = found.numbers[term.words.values], term.words.owners()
     in_concept = index.word_shares.first(index.word_key(concepts[candidates], words), 0)
@@ -126,12 +107,20 @@ def _other_names(
     in_parent = np.zeros(len(words), bool)
     in_parent[asked[index.word_shares.first(index.word_key(parents.values, words[asked]), 0) > 0]] = True
     shares = index.word_shares.first(index.word_key(concepts[name.words.owners()], name.words.values), 0)
+    uses = (found.terms * len(index.curies) + concepts)[candidates] * len(
+        found.vocabulary
+    ) + term.words.values
+    groups = np.unique(uses, return_inverse=True)[1]
+    anywhere = np.maximum(_best(groups, term.strengths)[groups], in_concept > 0)
     return {
+        "concept_lacks": term.peak(1 - anywhere),
+        "concept_recency": index.recency[concepts],
         "term_in_synonyms": term.share((1 - term.strengths) * (in_concept > 0)),
         "term_in_parents": term.share((1 - term.strengths) * in_parent),
         "term_typical": term.share(in_concept),
         "name_missing_typical": name.peak((1 - name.strengths) * shares),
         "concept_names": np.log(index.name_counts[concepts]),
+        "concept_extensions": np.log1p(index.extensions[concepts]),
         "concept_children": np.log1p(index.child_counts[concepts]),
     }
 
@@ -139,11 +128,9 @@ def _other_names(
 def _rivals(index: ConceptIndex, terms: Array, concepts: Array, fit: Array) -> Features:
     """Set each candidate against the others for its term. A concept gains from its children's fit."""
     count = len(index.curies)
-    best = np.zeros(terms[-1] + 1)
-    np.maximum.at(best, terms, fit)
+    best = _best(terms, fit)
     keys, members = np.unique(terms * count + concepts, return_inverse=True)
-    concept_fit = np.zeros(len(keys))
-    np.maximum.at(concept_fit, members, fit)
+    concept_fit = _best(members, fit)
     parents = index.parents.take(keys % count)
     children = parents.owners()
     listed = Table(keys, np.arange(len(keys))).first(keys[children] // count * count + parents.values, -1)

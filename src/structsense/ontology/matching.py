@@ -40,7 +40,7 @@ class Matcher:
         """Return what the ranker chooses from. A document's long form takes its abbreviation's place."""
         texts = [" ".join((query.long_form or query.text).split()) for query in queries]
         found = shortlist(self.index, self.embedder, texts)
-        return found, describe(self.index, found) if len(found.names) else {}
+        return found, describe(self.index, queries, found) if len(found.names) else {}
 
     def _by_name(self, queries: Sequence[Query], top_k: int, min_score: float) -> list[list[Match]]:
         results: list[list[Match]] = [[] for _ in queries]
@@ -74,5 +74,5 @@ def _how(features: Features, row: int) -> str:
         return "exact"
     if features["same_joined"][row] or features["fit"][row] == 1:
         return "normalised"
-    link = max(LINKS[1:], key=lambda link: features[f"by_{link}"][row])
+    link = max((*LINKS[1:], "initials"), key=lambda link: features[f"by_{link}"][row])
     return link if features[f"by_{link}"][row] else "partial"

@@ -10,36 +10,31 @@ import numpy as np
 from structsense.ontology.features import Features
 from structsense.search.arrays import Array
 
+FIXED_WEIGHTS = {"outranked": -8.0, "symbol_as_word": -6.0, "spelt_out": 3.0}
+"""Rules, not fitted: a label equal to the term comes first, CAT is no cat, and the sentence can explain PC."""
+
 
 @dataclass(frozen=True)
 class Ranker:
-    """A linear score plus one small hidden layer. `evaluation/mapping/fit.py` writes the weights."""
+    """A conditional logit model. `evaluation/mapping/fit.py` writes `ranker.json`."""
 
-    features: list[str]
-    linear: Array
-    """A weight for each feature, then the bias."""
-    hidden: Array
-    """The same, with a row for each hidden unit."""
-    output: Array
+    weights: dict[str, float]
+    bias: float
     threshold: float
     """The lowest score that is given as an answer by default."""
 
     def logits(self, features: Features) -> Array:
-        rows = np.ones((len(features[self.features[0]]), len(self.features) + 1))
-        for column, name in enumerate(self.features):
-            rows[:, column] = features[name]
-        # einsum adds up each row in one order; a matrix product's last digits depend on the batch.
-        units = np.maximum(np.einsum("ij,kj->ik", rows, self.hidden), 0)
-        logits: Array = np.einsum("ij,j->i", rows, self.linear) + np.einsum("ik,k->i", units, self.output)
+        # A matrix product would make the last digits, and so ties, depend on the rest of the batch.
+        logits = np.full(len(features["fit"]), self.bias)
+        for name, weight in (self.weights | FIXED_WEIGHTS).items():
+            logits += weight * features[name]
         return logits
 
 
 @cache
 def shipped_ranker() -> Ranker:
     stored = json.loads((files(__package__) / "ranker.json").read_bytes())
-    weights = (np.array(stored[part]) for part in ("linear", "hidden", "output"))
-    linear, hidden, output = weights
-    return Ranker(stored["features"], linear, hidden, output, stored["threshold"])
+    return Ranker(stored["weights"], stored["bias"], stored["threshold"])
 
 
 def chances(terms: Array, concepts: Array, logits: Array) -> tuple[Array, Array]:

@@ -6,65 +6,81 @@ from itertools import pairwise
 
 import numpy as np
 
-from structsense.ontology.index import MAX_WORDS, ConceptIndex
+from structsense.ontology.index import ConceptIndex
 from structsense.ontology.lexicon import Links
-from structsense.ontology.words import normal_words
-from structsense.search.arrays import Array, Rows, fingerprints, offsets
+from structsense.ontology.readings import Reading, read_terms
+from structsense.search.arrays import Array, Rows, fingerprints
 from structsense.search.embedder import Embedder
 
-SHORTLIST = 40
+_BY_WORDS = 50
+_BY_INITIALS = 15
 _SEARCHED_LINK = 0.25
 """A weaker link still counts in the comparison, but brings in no names of its own."""
 
 
 @dataclass(frozen=True)
 class Shortlist:
-    """Candidate names for a batch of terms."""
+    """Candidates for a batch of terms. A candidate is one reading of a term beside one name."""
 
     texts: Sequence[str]
+    readings: list[Reading]
     joined: Array
-    """The fingerprint of each term's normal words, run together."""
+    """The fingerprint of each reading's words, run together."""
+    words: Rows
+    """Each reading's words, as positions in `vocabulary`."""
     vocabulary: list[str]
-    """The distinct words of the terms."""
     numbers: Array
-    """Each one's number in the lexicon, or -1."""
+    """The lexicon's number for each word of `vocabulary`, or -1."""
     weights: Array
     links: Links
-    words: Rows
-    """Each term's words, as positions in `vocabulary`."""
     terms: Array
-    """The term of each candidate, in rising order."""
+    """The term of each candidate. Candidates are sorted by term, then by name."""
+    read_as: Array
+    """The reading of each candidate."""
     names: Array
     """The name of each candidate."""
 
 
 def shortlist(index: ConceptIndex, embedder: Embedder, texts: Sequence[str]) -> Shortlist:
-    """Take the names that equal a term once normalised, and BM25's best over its words and their links."""
-    worded = [normal_words(text) for text in texts]
+    """Take the names that equal a reading, those its letters are the initials of, and BM25's best."""
+    readings = read_terms(index, texts)
     places: dict[str, int] = {}
-    rows = [[places.setdefault(word, len(places)) for word in words[:MAX_WORDS]] for words in worded]
+    rows = [[places.setdefault(word, len(places)) for word in reading.words] for reading in readings]
     vocabulary = list(places)
     numbers = index.lexicon.numbers(vocabulary)
     weights = np.where(numbers >= 0, index.lexicon.weights[numbers], 1)
     links = index.lexicon.link(vocabulary, embedder)
 
+    joined = fingerprints("".join(reading.words).lower() for reading in readings)
+    found = [
+        index.names.by_joined.find(joined, _BY_WORDS),
+        index.names.by_initials.find(fingerprints(map(_initials, readings)), _BY_INITIALS),
+        _by_words(index, rows, weights, links),
+    ]
+    size = len(index.names.concepts)
+    pairs = np.unique(np.concatenate([part.owners() * size + part.values for part in found]))
+    read_as, names = np.divmod(pairs, size)
+    terms = np.array([reading.term for reading in readings], np.intp)[read_as]
+    order = np.lexsort((names, terms))
+    candidates = terms[order], read_as[order], names[order]
+    return Shortlist(
+        texts, readings, joined, Rows.build(rows), vocabulary, numbers, weights, links, *candidates
+    )
+
+
+def _initials(reading: Reading) -> str:
+    """Return the initials of what a reading with an abbreviation would be in full: "esc" for ES cell."""
+    if not any(map(str.isupper, reading.words)):
+        return ""
+    return "".join(word.lower() if word.isupper() else word[0] for word in reading.words)
+
+
+def _by_words(index: ConceptIndex, rows: list[list[int]], weights: Array, links: Links) -> Rows:
     (strong,) = (links.strengths >= _SEARCHED_LINK).nonzero()
     linked, asked = links.words[strong], links.asked[strong]
-    worth = links.strengths[strong] * (
-        weights[asked] + np.minimum(weights[asked], index.lexicon.weights[linked])
-    )
-    bounds = asked.searchsorted(np.arange(len(vocabulary) + 1)).tolist()
+    rarity = weights[asked] + np.minimum(weights[asked], index.lexicon.weights[linked])
+    worth = links.strengths[strong] * rarity
+    bounds = asked.searchsorted(np.arange(len(weights) + 1)).tolist()
     scored = [index.bm25.score_word(linked[start:end], worth[start:end]) for start, end in pairwise(bounds)]
-    hits = index.bm25.search([[scored[place] for place in dict.fromkeys(row)] for row in rows], SHORTLIST)
-
-    joined = fingerprints(map("".join, worded))
-    equal = index.names.by_joined.find(joined, SHORTLIST)
-    terms = np.concatenate(
-        [equal.owners(), np.repeat(np.arange(len(texts)), [len(found) for found, _ in hits])]
-    )
-    size = len(index.names.concepts)
-    pairs = np.unique(terms * size + np.concatenate([equal.values, *(found for found, _ in hits)]))
-    words = Rows(
-        offsets(np.array([len(row) for row in rows])), np.array([p for r in rows for p in r], np.intp)
-    )
-    return Shortlist(texts, joined, vocabulary, numbers, weights, links, words, pairs // size, pairs % size)
+    hits = index.bm25.search([[scored[place] for place in dict.fromkeys(row)] for row in rows], _BY_WORDS)
+    return Rows.build([names.tolist() for names, _ in hits])

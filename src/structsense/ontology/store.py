@@ -43,7 +43,7 @@ class OntologyStore:
         """Store and index an ontology, in place of any of the same name."""
         if not re.fullmatch(r"\w[\w .+-]*", ontology.name) or len(self._folder(ontology.name).name) > 100:
             raise ConfigError(
-                f"{ontology.name!r} cannot name an ontology. Give a short --name of letters, digits, '-' and '_'."
+                f"{ontology.name!r} cannot name an ontology. Give a short --name of letters and digits."
             )
         with self._lock(ontology.name):
             return self._write(ontology)

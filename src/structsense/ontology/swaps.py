@@ -1,43 +1,78 @@
-"""What an ontology's own synonyms show about its words: which it swaps, and which it leaves out."""
+"""What an ontology's own names show about its words: which it swaps, leaves out, or sets against each other."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from structsense.search.arrays import Array, Rows, Table
 
-_MAX_ALTERNATIVES = 12
+_GROUP = 12
+"""Names that are alike but for one word are compared with this many of their neighbours."""
+_MAX_CONTRASTED = 8
+"""In a larger group, such as every "... artery", the odd words are merely different, not opposed."""
 
 
-def mine_swaps(names: Rows, concepts: Array, holders: Array) -> tuple[Table, Array, Array]:
-    """Compare the names of each concept that differ in one word.
+class Mined(NamedTuple):
+    swaps: Table
+    """From a word to its substitutes, strongest first."""
+    strengths: Array
+    optional: Array
+    """For each word, the share of its concepts that also have a name without it."""
+    contrasts: Table
+    """From a pair of words to how surely they tell concepts apart, as acute and chronic do."""
+    extensions: Array
+    """For each name, how many names are that name and one more word."""
+
+
+def mine_names(names: Rows, concepts: Array, holders: Array) -> Mined:
+    """Compare names that differ in one word.
 
     `names` holds each name's words, `concepts` each name's concept and `holders` the number of concepts
-    that use each word. Return a table from a word to its substitutes, strongest first, the strength of
-    each, and for every word the share of its concepts that also have a name without it.
+    that use each word. A pair of words is numbered `first * len(holders) + second`.
     """
     size = len(holders)
     random = np.random.default_rng(0)
     word_codes = random.integers(1 << 62, size=size)
-    concept_codes = random.integers(1 << 62, size=concepts.max(initial=0) + 1)
+    concept_codes = random.integers(1 << 62, size=concepts.max() + 1)
     # A sum of random codes identifies a bag of words, and a subtraction takes one word out of it.
-    bags = np.add.reduceat(word_codes[names.values], names.starts[:-1]) + concept_codes[concepts]
-    owners = names.owners()
-    (useful,) = (np.bincount(concepts)[concepts[owners]] > 1).nonzero()
-    words, owners = names.values[useful].astype(np.int64), owners[useful]
-    rests, concepts = bags[owners] - word_codes[words], concepts[owners].astype(np.int64)
+    bags = np.add.reduceat(word_codes[names.values], names.starts[:-1])
+    words, owners = names.values.astype(np.int64), concepts[names.owners()].astype(np.int64)
+    rests = bags[names.owners()] - word_codes[words]
+    own_rests = rests + concept_codes[owners]
 
-    dropped = np.unique((concepts * size + words)[np.isin(rests, bags)]) % size
-    optional = np.bincount(dropped, minlength=size) / (holders + 2)
+    dropped = np.unique((owners * size + words)[np.isin(own_rests, bags + concept_codes[concepts])])
+    optional = np.bincount(dropped % size, minlength=size) / (holders + 2)
 
-    order = np.argsort(rests, kind="stable")
-    rests, words, concepts = rests[order], words[order], concepts[order]
-    seen = []
-    for gap in range(1, _MAX_ALTERNATIVES):
-        (left,) = ((rests[gap:] == rests[:-gap]) & (words[gap:] != words[:-gap])).nonzero()
-        for one, other in ((left, left + gap), (left + gap, left)):
-            seen.append(np.stack([words[one] * size + words[other], concepts[one]], axis=1))
-    pairs, counts = np.unique(np.unique(np.concatenate(seen), axis=0)[:, 0], return_counts=True)
-    source, target = np.divmod(pairs, size)
-    strengths = np.sqrt(counts / (holders[source] + 2))
+    one, other = _neighbours(own_rests)
+    pairs, witnesses = words[one] * size + words[other], owners[one]
+    once_a_concept = np.unique(pairs + concept_codes[witnesses], return_index=True)[1]
+    swapped, swap_counts = np.unique(pairs[once_a_concept], return_counts=True)
+    source, target = np.divmod(swapped, size)
+    strengths = np.sqrt(swap_counts / (holders[source] + 2))
     order = np.lexsort((-strengths, source))
-    table = Table(source[order], target[order].astype(np.int32))
-    return table, strengths[order].astype(np.float32), optional.astype(np.float32)
+
+    distinct, groups, group_sizes = np.unique(rests, return_inverse=True, return_counts=True)
+    (few,) = (group_sizes[groups] <= _MAX_CONTRASTED).nonzero()
+    one, other = (few[side] for side in _neighbours(rests[few]))
+    pairs = (words[one] * size + words[other])[owners[one] != owners[other]]
+    opposed, counts = np.unique(pairs, return_counts=True)
+    contrast = counts / (counts + 3 * Table(swapped, swap_counts).first(opposed, 0) + 1)
+    return Mined(
+        swaps=Table(source[order], target[order].astype(np.int32)),
+        strengths=strengths[order].astype(np.float32),
+        optional=optional.astype(np.float32),
+        contrasts=Table(opposed, contrast.astype(np.float32)),
+        extensions=Table(distinct, group_sizes).first(bags, 0).astype(np.int32),
+    )
+
+
+def _neighbours(keys: Array) -> tuple[Array, Array]:
+    """Return pairs of positions that have the same key, both ways round."""
+    order = np.argsort(keys, kind="stable")
+    keys = keys[order]
+    left, right = [], []
+    for gap in range(1, _GROUP):
+        (found,) = (keys[gap:] == keys[:-gap]).nonzero()
+        left.append(order[found])
+        right.append(order[found + gap])
+    return np.concatenate(left + right), np.concatenate(right + left)

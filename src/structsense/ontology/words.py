@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from functools import lru_cache
+from os.path import commonprefix
 
 _GREEK = {
     code: f" {unicodedata.name(chr(code)).split()[-1].lower().replace('lamda', 'lambda')} "
@@ -13,6 +14,7 @@ _SYMBOLS = _GREEK | dict.fromkeys(range(0x300, 0x370)) | dict.fromkeys(map(ord, 
 _SYMBOLS |= {ord("’"): "'", ord("ø"): "o", ord("æ"): "ae", ord("œ"): "oe"}
 _POSSESSIVE = re.compile(r"(?<=[A-Za-z])'[sS]\b")
 _WORD = re.compile(r"\d+(?:st|nd|rd|th)\b|\d+|[^\W\d_]+|\+|(?<=\d)-(?=[ )/]|$)")
+_MODIFIER = re.compile(r", | \(| (?:of|in|with|to|from|for|due|by) ", re.IGNORECASE)
 _FILLERS = frozenset({"of", "the"})
 
 _NUMERALS = (
@@ -24,7 +26,7 @@ _SAME = {word: str(value) for row in _NUMERALS for value, word in enumerate(row.
 _SAME |= {"+": "positive", "-": "negative", "grey": "gray"}
 _SAME |= {"mice": "mouse", "lice": "louse", "teeth": "tooth", "feet": "foot", "geese": "goose", "ova": "ovum"}
 _SAME |= {"men": "man", "women": "woman", "children": "child", "calves": "calf", "lenses": "lens"}
-_SINGULAR_IN_S = frozenset(["caries", "diabetes", "feces", "herpes", "lens", "pancreas", "pons", "rabies", "series", "species"])
+_SINGULAR_IN_S = re.compile("caries|diabetes|feces|herpes|lens|pancreas|pons|rabies|series|species")
 
 _AMERICAN = (
     (r"(?<=[a-z])ae(?=[a-qs-z])|^oe|(?<=[hnfc])oe(?=[atl])", "e"),
@@ -46,9 +48,15 @@ _AMERICAN_RULES = [(re.compile(pattern), spelling) for pattern, spelling in _AME
 _PLURAL_RULES = [(re.compile(pattern), ending) for pattern, ending in _PLURALS]
 _ENDING = re.compile(
     r"(?<=...)(?:ational|ation|atous|atic|ical|ated|ating|ial|eal|ous|ary|ing|ity|ism|ium|ion|ive|ian|"
-    r"ence|ency|ent|ance|ancy|ant|ic|al|ar|ed|ia|um|us|is|on|an|[aeiouy])$"
+    r"ence|ency|ent|ance|ancy|ant|ally|ine|ness|ic|al|ar|ed|ia|um|us|is|on|an|[aeiouy])$"
 )
-_STEMS = ((r"(?<=[bcgp])ul$", "l"), (r"(?<=[eoy])t$", "s"), (r"(?<=..)[ei]x$", "ic"), (r"nx$", "ng"))
+_STEMS = (
+    (r"(?<=[bcgp])ul$", "l"),
+    (r"(?<=[eoy])t$", "s"),
+    (r"(?<=..)[ei]x$", "ic"),
+    (r"nx$", "ng"),
+    (r"ur$", "or"),
+)
 _STEM_RULES = [(re.compile(pattern), ending) for pattern, ending in _STEMS]
 
 
@@ -83,7 +91,7 @@ def normal_word(written: str) -> str:
         return word[:-1]
     for pattern, spelling in _AMERICAN_RULES:
         word = pattern.sub(spelling, word)
-    if word[-1] in "sea" and word not in _SINGULAR_IN_S:
+    if word[-1] in "sea" and not _SINGULAR_IN_S.fullmatch(word):
         for pattern, ending in _PLURAL_RULES:
             if pattern.search(word):
                 return pattern.sub(ending, word)
@@ -96,6 +104,32 @@ def stem(word: str) -> str:
     for pattern, ending in _STEM_RULES:
         word = pattern.sub(ending, word)
     return _ENDING.sub("", word) if len(word) > 5 else word
+
+
+def head_position(text: str, words: list[str]) -> int:
+    """Return which of a name's normal words the others describe: "cell" in "hair cell of the ear, type 2"."""
+    modifier = _MODIFIER.search(text)
+    end = min(len(normal_words(text[: modifier.start()])), len(words)) if modifier else len(words)
+    while end > 1 and (is_mark(words[end - 1]) or words[end - 1] == "type"):
+        end -= 1
+    return max(end - 1, 0)
+
+
+def is_mark(word: str) -> bool:
+    """Tell whether a normal word is a number or a single letter, as tell siblings apart."""
+    return len(word) == 1 or word.isdigit()
+
+
+def differ_by_a_letter(one: str, other: str) -> bool:
+    """Tell whether one letter, not the first, was added, dropped or changed."""
+    same = len(commonprefix([one, other]))
+    return same > 0 and (
+        one[same + 1 :] in (other[same:], other[same + 1 :]) or one[same:] == other[same + 1 :]
+    )
+
+
+def is_adjective(word: str) -> bool:
+    return word.endswith(("al", "ic", "ar", "ary", "ous", "ive", "ac", "ed", "ly"))
 
 
 def is_abbreviation(text: str) -> bool:

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import mmap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -41,7 +42,8 @@ def largest(scores: Array, limit: int) -> Array:
     if len(scores) <= limit:
         return np.argsort(-scores, kind="stable")
     (kept,) = (scores >= np.partition(scores, -limit)[-limit]).nonzero()
-    return kept[np.argsort(-scores[kept], kind="stable")[:limit]]
+    best: Array = kept[np.argsort(-scores[kept], kind="stable")[:limit]]
+    return best
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,11 @@ class Rows:
 
     starts: Array
     values: Array
+
+    @classmethod
+    def build(cls, rows: Sequence[Sequence[int]]) -> "Rows":
+        lengths = np.array([len(row) for row in rows], np.intp)
+        return cls(offsets(lengths), np.fromiter(chain.from_iterable(rows), np.intp))
 
     @classmethod
     def group(cls, owners: Array, values: Array, count: int) -> "Rows":
@@ -69,9 +76,12 @@ class Rows:
         """Return the row of every value."""
         return np.repeat(np.arange(len(self)), self.lengths())
 
+    def positions(self, rows: Array) -> tuple[Array, Array]:
+        """Return, for every value of `rows`, which of them it is in and its position in `values`."""
+        return spread(self.starts[rows], self.starts[rows + 1] - self.starts[rows])
+
     def take(self, rows: Array) -> "Rows":
-        lengths = self.starts[rows + 1] - self.starts[rows]
-        return Rows(offsets(lengths), self.values[spread(self.starts[rows], lengths)[1]])
+        return Rows(offsets(self.starts[rows + 1] - self.starts[rows]), self.values[self.positions(rows)[1]])
 
 
 @dataclass(frozen=True)

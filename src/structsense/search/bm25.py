@@ -20,8 +20,12 @@ class Bm25:
     text_count: Array
 
     @classmethod
-    def build(cls, texts: Rows, term_count: int, k1: float = 1.2, b: float = 0.75) -> "Bm25":
-        count, lengths = max(len(texts), 1), texts.lengths()
+    def build(
+        cls, texts: Rows, term_count: int, k1: float = 1.2, b: float = 0.75, lengths: Array | None = None
+    ) -> "Bm25":
+        """`lengths` is for a collection in which some words should make a text count as longer than others."""
+        count = max(len(texts), 1)
+        lengths = texts.lengths() if lengths is None else lengths
         keys = texts.values.astype(np.int64) * count + texts.owners()
         pairs, frequencies = np.unique(keys, return_counts=True)
         terms, holders = np.divmod(pairs, count)
