@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from pydantic import ValidationError
+
 from structsense.documents.decoding import decode
 from structsense.errors import ConfigError
 from structsense.facts.format import (
@@ -61,6 +63,13 @@ class Contents:
         self.saved, self.path = saved, path
         self.result: Result = read_result(saved, origin)
         self.document = self.result.document
+        try:
+            self._records = list(self.result.records())
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise ConfigError(
+                f"{origin} has a damaged record ({first['loc'][0]}: {first['msg']}). Export the file as it was saved."
+            ) from None
         if hashlib.sha256(self.document.text.encode()).hexdigest() != self.document.sha256:
             raise ConfigError(
                 f"The text in {origin} was changed, so its offsets no longer hold. Export the file as it was saved."
@@ -87,7 +96,7 @@ class Contents:
         counts: dict[str, int] = {}
         entries = []
         loose = unique(LOOSE, self.saved)
-        for key, record in self.result.records():
+        for key, record in self._records:
             counts[key] = counts.get(key, 0) + 1
             entries.append(Entry(key or loose, counts[key], _fields(record), record))
         return entries
