@@ -12,11 +12,19 @@ from structsense.ontology.concepts import Concept
 from structsense.ontology.lexicon import Lexicon
 from structsense.ontology.swaps import mine_names
 from structsense.ontology.words import head_position, is_abbreviation, normal_words
-from structsense.search.arrays import Array, Rows, Strings, Table, fingerprint, fingerprints, offsets
+from structsense.search.arrays import (
+    Array,
+    Rows,
+    StringCollector,
+    Strings,
+    Table,
+    fingerprint,
+    offsets,
+)
 from structsense.search.bm25 import Bm25
 from structsense.search.embedder import Embedder
 
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 """Raise it with any change to these arrays or to how words are normalised."""
 
 KINDS = ("label", "exact", "related", "broad", "narrow", "former")
@@ -71,14 +79,16 @@ class ConceptIndex:
 
 
 def identifier_key(identifier: str) -> int:
-    """Give CL:0000540, cl_0000540 and the OBO address that ends in it one key."""
-    return fingerprint(identifier.rpartition("/")[2].casefold().replace("_", ":"))
+    """Give CL:0000540, cl_0000540 and its OBO address one key."""
+    curie = identifier.removeprefix("http://purl.obolibrary.org/obo/")
+    return fingerprint(curie.casefold().replace("_", ":"))
 
 
 def build_index(read: Callable[[bool], Iterable[Concept]], embedder: Embedder) -> ConceptIndex:
     """Index an ontology. `read(obsolete)` yields its obsolete or its current concepts, in a fixed order."""
     replaced = _replacements(read(True))
-    curies, iris, labels = [], [], []
+    curies = []
+    iris, labels = StringCollector(), StringCollector()
     identifiers, owners = array("q"), array("i")
     parent_keys, children = array("q"), array("i")
     collector = _NameCollector()
@@ -93,7 +103,7 @@ def build_index(read: Callable[[bool], Iterable[Concept]], embedder: Embedder) -
             owners.append(number)
         parent_keys.extend(map(identifier_key, concept.parents))
         children.extend([number] * len(concept.parents))
-    if not collector.texts:
+    if not collector.numbers:
         raise ConfigError(
             "The ontology has no current concept with a name, so nothing could be mapped to it."
         )
@@ -104,6 +114,7 @@ def build_index(read: Callable[[bool], Iterable[Concept]], embedder: Embedder) -
     parents = by_identifier.first(np.array(parent_keys), -1)
     names, words = collector.finish(), list(collector.numbers)
     (distinct,) = np.array(collector.is_distinct).nonzero()
+    del collector
     bags, concepts = names.words.take(distinct), names.concepts[distinct]
     name_counts = np.bincount(concepts, minlength=count)
     stride = len(words) + 1
@@ -118,8 +129,8 @@ def build_index(read: Callable[[bool], Iterable[Concept]], embedder: Embedder) -
     lexicon = Lexicon.build(words, holders, count, mined, embedder)
     return ConceptIndex(
         curies=Strings.build(curies),
-        iris=Strings.build(iris),
-        labels=Strings.build(labels),
+        iris=iris.finish(),
+        labels=labels.finish(),
         by_identifier=by_identifier,
         parents=Rows.group(np.array(children)[parents >= 0], parents[parents >= 0].astype(np.int32), count),
         child_counts=np.bincount(parents[parents >= 0], minlength=count).astype(np.int32),
@@ -177,7 +188,8 @@ def _names_of(concept: Concept, former: list[Concept]) -> Iterator[tuple[str, st
 class _NameCollector:
     def __init__(self) -> None:
         self.numbers: dict[str, int] = {}
-        self.texts: list[str] = []
+        self._texts = StringCollector()
+        self._folded, self._abbreviations = array("q"), array("B")
         self.is_distinct = array("B")
         """0 for a name that only reorders or inflects an earlier name of its concept."""
         self._heads, self._initials = array("B"), array("q")
@@ -195,7 +207,9 @@ class _NameCollector:
             seen.update((text, bag))
             self._heads.append(head_position(text, words))
             self._initials.append(fingerprint("".join([word[0] for word in words])))
-            self.texts.append(text)
+            self._texts.append(text)
+            self._folded.append(fingerprint(text.casefold()))
+            self._abbreviations.append(is_abbreviation(text))
             self._concepts.append(concept)
             self._kinds.append(KINDS.index(kind))
             self._joined.append(fingerprint("".join(words)))
@@ -207,13 +221,13 @@ class _NameCollector:
         # Only a few names with the same initials are looked at, so concepts with many names go first.
         order = np.argsort(-np.bincount(concepts)[concepts], kind="stable").astype(np.int32)
         return Names(
-            texts=Strings.build(self.texts),
+            texts=self._texts.finish(),
             concepts=concepts,
             kinds=np.array(self._kinds),
-            abbreviations=np.fromiter(map(is_abbreviation, self.texts), np.uint8),
+            abbreviations=np.array(self._abbreviations),
             words=Rows(offsets(np.array(self._lengths)), np.array(self._words)),
             heads=np.array(self._heads),
-            folded=fingerprints(map(str.casefold, self.texts)),
+            folded=np.array(self._folded),
             joined=joined,
             by_joined=Table.build(joined),
             by_initials=Table.build(np.array(self._initials)[order], order),

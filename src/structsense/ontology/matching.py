@@ -12,6 +12,7 @@ from structsense.ontology.lexicon import LINKS
 from structsense.ontology.ranker import Ranker, chances
 from structsense.ontology.records import Match, Query
 from structsense.ontology.shortlist import Shortlist, shortlist
+from structsense.search.arrays import Array
 from structsense.search.embedder import Embedder
 
 _BATCH = 512
@@ -52,12 +53,13 @@ class Matcher:
         winners, scores = chances(found.terms, concepts, self.ranker.logits(features))
         terms, scores = found.terms[winners], scores.round(4)
         kept = (np.arange(len(terms)) - terms.searchsorted(terms) < top_k) & (scores >= min_score)
-        for row, term, score in zip(*(part[kept].tolist() for part in (winners, terms, scores)), strict=True):
-            name = found.names[row]
-            method = f"{_how(features, row)} match to {_KIND_NAMES[names.kinds[name]]}"
+        rows = winners[kept]
+        columns = terms[kept], scores[kept], concepts[rows], found.names[rows], _how(features, rows)
+        for term, score, concept, name, how in zip(*(column.tolist() for column in columns), strict=True):
+            method = f"{how} match to {_KIND_NAMES[names.kinds[name]]}"
             if queries[term].long_form:
                 method += ", by long form"
-            results[term].append(self._match(concepts[row], score, names.texts[name], method))
+            results[term].append(self._match(concept, score, names.texts[name], method))
         return results
 
     def _match(self, concept: int, score: float, name: str, method: str) -> Match:
@@ -69,10 +71,13 @@ class Matcher:
 _KIND_NAMES = [{"label": "label", "former": "former name"}.get(kind, f"{kind} synonym") for kind in KINDS]
 
 
-def _how(features: Features, row: int) -> str:
-    if features["same_folded"][row]:
-        return "exact"
-    if features["same_joined"][row] or features["fit"][row] == 1:
-        return "normalised"
-    link = max((*LINKS[1:], "initials"), key=lambda link: features[f"by_{link}"][row])
-    return link if features[f"by_{link}"][row] else "partial"
+def _how(features: Features, rows: Array) -> Array:
+    """Name the closest likeness of each candidate, or else the kind of link that it owes most to."""
+    reasons = {
+        "partial": np.zeros(len(rows)),
+        "exact": 3.0 * features["same_folded"][rows],
+        "normalised": 2.0 * (features["fit"][rows] == 1),
+        **{link: features[f"by_{link}"][rows] for link in (*LINKS[1:], "initials")},
+    }
+    hows: Array = np.array(list(reasons))[np.argmax(list(reasons.values()), axis=0)]
+    return hows

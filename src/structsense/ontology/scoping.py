@@ -74,7 +74,10 @@ def scope(label: str | None, prefixes: Mapping[str, str]) -> list[str]:
     wanted = _holders(label or "")
     if wanted is None:
         return list(prefixes)
-    known = {name: {name.casefold(), prefix.casefold()} & _SPECIALISED for name, prefix in prefixes.items()}
+    known = {
+        name: {re.split(r"[ ._-]", name)[0].casefold(), prefix.casefold()} & _SPECIALISED
+        for name, prefix in prefixes.items()
+    }
     return [name for name, subjects in known.items() if not subjects or subjects & wanted]
 
 

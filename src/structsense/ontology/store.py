@@ -23,6 +23,7 @@ from structsense.storage import atomic_path, data_folder
 _CONCEPTS = "concepts.sqlite"
 _REMOVED = "removed"
 _LOCK = "lock"
+_MAX_FOLDER_NAME = 120
 _DEFAULTS = {name.casefold(): name for name in DEFAULTS}
 
 
@@ -41,7 +42,10 @@ class OntologyStore:
 
     def add(self, ontology: Ontology) -> OntologyInfo:
         """Store and index an ontology, in place of any of the same name."""
-        if not re.fullmatch(r"\w[\w .+-]*", ontology.name) or len(self._folder(ontology.name).name) > 100:
+        if (
+            not re.fullmatch(r"\w[\w .+-]*", ontology.name)
+            or len(self._folder(ontology.name).name) > _MAX_FOLDER_NAME
+        ):
             raise ConfigError(
                 f"{ontology.name!r} cannot name an ontology. Give a short --name of letters and digits."
             )
@@ -117,9 +121,8 @@ class OntologyStore:
             save_record(index, draft)
 
     def _folder(self, name: str) -> Path:
-        return self._root / (
-            quote(name.casefold(), safe="", errors="replace").replace(".", "%2E") + ".ontology"
-        )
+        escaped = quote(name.casefold(), safe="", errors="replace").replace(".", "%2E")
+        return self._root / f"{escaped[:_MAX_FOLDER_NAME]}.ontology"
 
     def _lock(self, name: str) -> AbstractContextManager[object]:
         from filelock import FileLock
@@ -139,8 +142,8 @@ class OntologyStore:
 
 def _installed(folder: Path) -> OntologyInfo | None:
     try:
-        return read_info(folder / _CONCEPTS)
-    except FileNotFoundError:
+        return read_info(folder / _CONCEPTS) if (folder / _CONCEPTS).exists() else None
+    except FileNotFoundError:  # It was removed just now.
         return None
 
 

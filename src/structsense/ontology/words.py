@@ -4,7 +4,7 @@ import html
 import re
 import unicodedata
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import zip_longest
 
 _GREEK = {
     code: f" {unicodedata.name(chr(code)).split()[-1].lower().replace('lamda', 'lambda')} "
@@ -122,7 +122,7 @@ def is_mark(word: str) -> bool:
 
 def differ_by_a_letter(one: str, other: str) -> bool:
     """Tell whether one letter, not the first, was added, dropped or changed."""
-    same = len(commonprefix([one, other]))
+    same = next((place for place, (a, b) in enumerate(zip_longest(one, other)) if a != b), 0)
     return same > 0 and (
         one[same + 1 :] in (other[same:], other[same + 1 :]) or one[same:] == other[same + 1 :]
     )

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import mmap
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from itertools import chain
@@ -66,8 +67,10 @@ class Rows:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def __getitem__(self, row: int) -> Array:
-        return self.values[self.starts[row] : self.starts[row + 1]]
+    def slices(self, rows: Iterable[int]) -> list[slice]:
+        """Return where a few rows are in `values`, at less cost than indexing the array for each."""
+        starts = self.starts.data
+        return [slice(starts[row], starts[row + 1]) for row in rows]
 
     def lengths(self) -> Array:
         return np.diff(self.starts)
@@ -92,17 +95,31 @@ class Strings:
 
     @classmethod
     def build(cls, texts: Iterable[str]) -> "Strings":
-        data, starts = bytearray(), [0]
+        collector = StringCollector()
         for text in texts:
-            data += text.encode(errors="replace")
-            starts.append(len(data))
-        return cls(Rows(np.array(starts), np.frombuffer(data, np.uint8)))
+            collector.append(text)
+        return collector.finish()
 
     def __len__(self) -> int:
         return len(self.encoded)
 
     def __getitem__(self, row: int) -> str:
-        return self.encoded[row].tobytes().decode()
+        starts = self.encoded.starts.data
+        return str(self.encoded.values.data[starts[row] : starts[row + 1]], "utf-8")
+
+
+class StringCollector:
+    """Gathers `Strings` in a third of the memory that a list would take."""
+
+    def __init__(self) -> None:
+        self._data, self._starts = bytearray(), array("q", [0])
+
+    def append(self, text: str) -> None:
+        self._data += text.encode(errors="replace")
+        self._starts.append(len(self._data))
+
+    def finish(self) -> Strings:
+        return Strings(Rows(np.frombuffer(self._starts, np.int64), np.frombuffer(self._data, np.uint8)))
 
 
 @dataclass(frozen=True)
@@ -145,9 +162,6 @@ def save_record(record: Any, path: Path) -> None:
     save_file(dict(flatten(record, "")), path)
 
 
-_TYPES = {"F": "<f", "I": "<i", "U": "<u"}
-
-
 def load_record(kind: type[Record], path: Path) -> Record:
     """Map what `save_record` wrote. The safetensors library's own loader would copy every array."""
     with path.open("rb") as file:
@@ -159,7 +173,7 @@ def load_record(kind: type[Record], path: Path) -> Record:
         if prefix not in header:
             return part(*(restore(field.type, f"{prefix}/{field.name}") for field in fields(part)))
         entry = header[prefix]
-        dtype = f"{_TYPES[entry['dtype'][0]]}{int(entry['dtype'][1:]) // 8}"
+        dtype = f"{entry['dtype'][0].lower()}{int(entry['dtype'][1:]) // 8}"
         return np.ndarray(entry["shape"], dtype, data, body + entry["data_offsets"][0])
 
     record: Record = restore(kind, "")

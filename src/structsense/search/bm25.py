@@ -44,13 +44,12 @@ class Bm25:
 
         A text counts its best term only. For plain BM25, give one term and its `idf`.
         """
-        spans = [slice(*self.postings.starts[term : term + 2]) for term in terms.tolist()]
+        spans = self.postings.slices(terms.tolist())
         if not spans:
             return np.empty(0, np.intp), np.empty(0, np.float32)
         texts = np.concatenate([self.postings.values[span] for span in spans], dtype=np.intp)
-        scores = np.concatenate(
-            [self.saturations[s] * w for s, w in zip(spans, weights.tolist(), strict=True)]
-        )
+        scores = np.concatenate([self.saturations[span] for span in spans])
+        scores *= weights.astype(np.float32).repeat([span.stop - span.start for span in spans])
         order = np.argsort(texts, kind="stable")
         texts = texts[order]
         (firsts,) = np.concatenate([[True], texts[1:] != texts[:-1]])[: len(texts)].nonzero()

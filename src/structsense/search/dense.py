@@ -1,4 +1,8 @@
-"""Exact nearest neighbours among embeddings kept as bytes."""
+"""Nearest neighbours among embeddings kept as bytes.
+
+The signs of the dimensions pick a few hundred vectors, and those are compared exactly. It is all integer
+arithmetic, so a result never depends on the batch, and no matrix library sets its threads spinning.
+"""
 
 from dataclasses import dataclass
 
@@ -7,52 +11,51 @@ import numpy as np
 from structsense.search.arrays import Array, largest
 from structsense.search.bm25 import Hits
 
-_QUERIES_AT_ONCE = 256
-_VECTORS_AT_ONCE = 2048
+_COMPARED_PER_RESULT = 12
 
 
 def quantise(vectors: Array) -> Array:
-    """Round each vector to bytes.
-
-    Products of bytes add up exactly in float32, so a cosine is the same whichever way the matrix
-    library splits a batch.
-    """
+    """Scale each vector to fill a byte, and round it."""
     peaks = np.abs(vectors).max(axis=1, keepdims=True, initial=1e-9)
     rounded: Array = np.rint(vectors * (127 / peaks)).astype(np.int8)
     return rounded
 
 
-def _inverse_norms(vectors: Array) -> Array:
-    squares = np.einsum("ij,ij->i", vectors, vectors, dtype=np.int32)
-    inverses: Array = (1 / np.sqrt(np.maximum(squares, 1))).astype(np.float32)
-    return inverses
+def _norms(vectors: Array) -> Array:
+    norms: Array = np.sqrt(np.maximum(np.einsum("ij,ij->i", vectors, vectors, dtype=np.int32), 1))
+    return norms
+
+
+def _signs(vectors: Array, centre: Array) -> Array:
+    """Return a row of 64-bit words for each vector."""
+    bits = np.pad(vectors > centre, ((0, 0), (0, -vectors.shape[1] % 64)))
+    return np.packbits(bits, axis=1).view(np.uint64)
 
 
 @dataclass(frozen=True)
 class DenseIndex:
     vectors: Array
-    inverse_norms: Array
+    norms: Array
+    centre: Array
+    signs: Array
+    """A column for each vector."""
 
     @classmethod
     def build(cls, vectors: Array) -> "DenseIndex":
         """Index the output of `quantise`."""
-        return cls(vectors, _inverse_norms(vectors))
+        centre = np.rint(vectors.mean(axis=0)).astype(np.int8)
+        return cls(vectors, _norms(vectors), centre, _signs(vectors, centre).T.copy())
 
     def search(self, queries: Array, limit: int, minimum: float) -> list[Hits]:
         """Return for each quantised query the vectors with the highest cosine, which must reach `minimum`."""
+        compared = min(limit * _COMPARED_PER_RESULT, len(self.vectors))
         results = []
-        for start in range(0, len(queries), _QUERIES_AT_ONCE):
-            for cosines in self._cosines(queries[start : start + _QUERIES_AT_ONCE]):
-                (found,) = (cosines >= minimum).nonzero()
-                best = found[largest(cosines[found], limit)]
-                results.append((best, cosines[best]))
+        for query, norm, signs in zip(queries, _norms(queries), _signs(queries, self.centre), strict=True):
+            distances = np.bitwise_count(self.signs ^ signs[:, None]).sum(axis=0, dtype=np.uint16)
+            (near,) = (distances <= np.partition(distances, compared - 1)[compared - 1]).nonzero()
+            products = np.einsum("ij,j->i", self.vectors[near], query, dtype=np.int32)
+            cosines = products / (self.norms[near] * norm)
+            best = largest(cosines, limit)
+            best = best[cosines[best] >= minimum]
+            results.append((near[best], cosines[best]))
         return results
-
-    def _cosines(self, queries: Array) -> Array:
-        cosines = np.empty((len(queries), len(self.vectors)), np.float32)
-        wide = queries.astype(np.float32)
-        for start in range(0, len(self.vectors), _VECTORS_AT_ONCE):
-            block = slice(start, start + _VECTORS_AT_ONCE)
-            cosines[:, block] = wide @ self.vectors[block].astype(np.float32).T * self.inverse_norms[block]
-        cosines *= _inverse_norms(queries)[:, None]
-        return cosines

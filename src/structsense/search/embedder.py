@@ -4,6 +4,7 @@ import os
 import shutil
 import threading
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -35,11 +36,11 @@ class Embedder:
         self._home = home
         self._lock = threading.Lock()
         self._loaded: tuple[Any, Any] | None = None
+        self._embed_one = lru_cache(maxsize=4096)(lambda text: self._run([self._load()[0].encode(text).ids]))
 
     def embed(self, texts: Sequence[str]) -> Array:
         """Return a quantised vector for each text, which does not depend on the other texts."""
-        tokenizer, _ = self._load()
-        return np.concatenate([self._run([tokenizer.encode(text).ids]) for text in texts])
+        return np.concatenate([self._embed_one(text) for text in texts])
 
     def embed_collection(self, texts: Sequence[str], advance: progress.Advance = lambda _: None) -> Array:
         """Embed several times faster, for an index. An int8 model's last digits then depend on the batch."""

@@ -41,7 +41,9 @@ class NgramIndex:
     def search(self, text: str, limit: int, minimum: float) -> Hits:
         """Return the strings with the highest Dice coefficient, which must reach `minimum`."""
         buckets = _buckets(text)
-        shared = np.bincount(np.concatenate([self.postings[bucket] for bucket in buckets]))
+        shared = np.bincount(
+            np.concatenate([self.postings.values[span] for span in self.postings.slices(buckets)])
+        )
         (found,) = (shared >= max(1, int(minimum * len(buckets) / (2 - minimum)))).nonzero()
         scores = 2 * shared[found] / (len(buckets) + self.sizes[found])
         best = largest(scores, limit)
