@@ -20,9 +20,7 @@ agent_config:
 
 task_config:
   extraction_task:
-    description: >-
-      List each item without its number, with all of its response options. Where a grid shares one row of
-      options, repeat them for every item.
+    description: List each item once, without its number.
     agent_id: extractor_agent
     schema: questionnaire
 

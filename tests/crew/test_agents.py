@@ -1,4 +1,6 @@
+import importlib.util
 import json
+import re
 import time
 from pathlib import Path
 
@@ -133,3 +135,21 @@ def test_crew_memory_reaches_a_later_run_of_the_same_project_only(
     assert list(Path().iterdir()) == []
     monkeypatch.chdir(tmp_path)
     assert not recalled("A mouse ate.")
+
+
+def test_a_crewai_tool_runs_with_the_extra_and_names_the_extra_without_it(run, server):
+    if not importlib.util.find_spec("crewai_tools"):
+        with pytest.raises(ConfigError, match=r"structsense-crew\[tools\]"):
+            run(with_tools("FileReadTool"))
+        return
+
+    def extract(call):
+        if "look for the mouse" in call.prompt:
+            return final({"entities": [{"entity": "mouse", "label": "SPECIES"}]})
+        return action(
+            re.search(r"Tool Name: (.*)", call.prompt)[1], file_path="hint.txt", start_line=1, line_count=1
+        )
+
+    Path("hint.txt").write_text("look for the mouse")
+    server.scripts["extraction"] = extract
+    assert list(by_text(run(with_tools("FileReadTool")))) == ["mouse"]

@@ -230,3 +230,46 @@ def test_a_record_without_a_required_field_is_rejected_only_after_merging(run, s
     )
     assert [(trial["name"], trial["phase"]) for trial in result["trials"]] == [("NOVA", "iii")]
     assert "it lacks the required trials.participants" in reasons(result)
+
+
+def test_each_item_gets_the_shared_scale_with_its_own_row_as_evidence(run, server):
+    scale = [
+        {"name": name, "value": value} for value, name in enumerate(["Never", "Some nights", "Most nights"])
+    ]
+    items = [
+        {"question": "Trouble falling asleep"},
+        {"question": "Waking during the night", "inputType": "radio"},
+    ]
+    items.append({"question": "Feeling tired in the morning", "inputType": "text"})
+    server.scripts["extraction"] = {
+        "activity": {"prefLabel": "Rest Check", "sharedOptions": scale},
+        "items": items,
+    }
+    result = run("pdf2_reproschema", model="m", source=ROOT / "example" / "questionnaire.txt")
+    assert [item["responseOptions"] for item in result["items"]] == [scale, scale, []]
+    text = result["document"]["text"]
+    for item in result["items"][:2]:
+        start = evidence(item)["responseOptions[1].value"]["quotes"][0]["start"]
+        assert text[:start].endswith(f"{item['question']} | 0 | ")
+
+
+def test_relations_in_a_prose_configs_own_shape_lead_to_its_entities(run, server):
+    shown = '{"entities": [{"name": "", "type": ""}], "triples": [{"subject": "", "verb": "", "object": ""}]}'
+    triple = {"subject": "Epilepsy", "verb": "alters", "object": "SCN1A"}
+    server.scripts["extraction"] = {
+        "entities": [{"name": "Epilepsy", "type": "DISEASE"}],
+        "triples": [triple],
+    }
+    result = run(plain_config(extraction_task={"expected_output": shown}))
+    assert [(e["id"], e["name"], e["type"]) for e in result["entities"]] == [
+        (1, "Epilepsy", "DISEASE"),
+        (2, "SCN1A", "entity"),
+    ]
+    assert (result["triples"][0]["subject_id"], result["triples"][0]["object_id"]) == (1, 2)
+
+
+def test_a_resource_schema_with_its_own_mentions_keeps_them(run, server):
+    fields = {"name": {"identity": True}, "mentions": {"many": True}}
+    schema = {"task_type": "resource", "fields": {"resources": {"many": True, "fields": fields}}}
+    server.scripts["extraction"] = {"resources": [{"name": "SCN1A", "mentions": ["Epilepsy"]}]}
+    assert run(schema=schema)["resources"][0]["mentions"] == ["Epilepsy"]

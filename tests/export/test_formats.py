@@ -101,7 +101,10 @@ def test_wrong_usage_is_named_and_writes_nothing(saved, arguments, message):
         (lambda text: '{"entities": []}', "not a result"),
         (lambda text: text.replace('"format_version": 1', '"format_version": 9'), "newer release"),
         (lambda text: text.replace("needs it", "needs them"), "offsets no longer hold"),
-        (lambda text: text[:-1] + ', "a": {"evidence": 1, "conflicts": []}}', "damaged record"),
+        (
+            lambda text: text[:-1] + ', "a": {"evidence": 1, "conflicts": []}}',
+            "evidence: Input should be a valid list",
+        ),
         (lambda text: text[:-1] + ', "deep": ' + "[" * 150 + "]" * 150 + "}", "100 levels"),
     ],
 )

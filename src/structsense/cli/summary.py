@@ -91,7 +91,7 @@ def _concept(item: Aligned) -> str:
 
 
 def _score(item: Judged) -> str:
-    return "-" if item.judge_score is None or item.remarks == "auto-approved" else f"{item.judge_score:.2f}"
+    return "-" if item.judgement is None else f"{item.judgement:.2f}"
 
 
 def _pages(pages: Iterable[int | None]) -> str:

@@ -139,9 +139,14 @@ class _Extractor:
         if schema and self._stage.endpoint.provider == "local":
             schema = small_models.bounded(schema, text)
 
+        # Halves of a sentence, or of a form, would lose more than a second reading gains.
+        halving_helps = (
+            self._run.schema.lists_mentions and self._run.document.sentence_at(chunk.start).end < chunk.end
+        )
+
         def parse(reply: str) -> dict[str, Any]:
             shaped = shape_reply(read_json(reply), self._run.schema)
-            small_models.refuse_full_lists(shaped, schema or {})
+            small_models.refuse_full_lists(shaped, schema or {}, may_repeat=not halving_helps)
             return shaped
 
         return Question(

@@ -12,6 +12,7 @@ from structsense.crew.listing import item_line, passage_of
 from structsense.crew.question import Question
 from structsense.crew.run import Run
 from structsense.facts.findings import Entity, Item, Verdict
+from structsense.facts.format import AUTO_APPROVED
 from structsense.llm.numbered import answer_all, answers_by_id, in_batches, number_of, numbered_schema
 from structsense.llm.replies import as_list, read_json
 from structsense.llm.reply_schemas import INTEGER, STRING, array_of, object_of, outline
@@ -36,7 +37,7 @@ async def judge(run: Run, stage: Stage) -> None:
     findings = run.findings
     if run.settings.skip_judge_llm:
         for item in findings.items:
-            item.verdict = Verdict(1.0, "auto-approved")
+            item.verdict = Verdict(1.0, AUTO_APPROVED)
         findings.methods |= {"judge_method": "auto_approved", "judge_llm_skipped": True}
         return
     cases = _cases(run)

@@ -64,7 +64,10 @@ async def run_pipeline(run: Run, schema: SchemaSource | None, preloaded: Mapping
         if first.done():
             first.result()  # an error need not wait for the import
         flow = await asyncio.to_thread(import_with_crewai, _FLOW)
-        if any(stage.kind == "alignment" for stage in run.stages[loaded + 1 :]) and not first.done():
+        will_align = (
+            any(stage.kind == "alignment" for stage in run.stages[loaded + 1 :]) and run.schema.is_aligned
+        )
+        if will_align and not first.done():
             _in_background(run.mapper.prepare)
         await _through_flow(
             flow.run_flow, run, lambda stage: first if stage is run.stages[0] else step(stage)

@@ -47,10 +47,12 @@ def bounded(schema: JsonSchema, text: str) -> JsonSchema:
     return schema
 
 
-def refuse_full_lists(reply: dict[str, Any], schema: JsonSchema) -> None:
-    """A list that reached its bound without repeating itself had more to say, so its chunk must be split."""
+def refuse_full_lists(reply: dict[str, Any], schema: JsonSchema, *, may_repeat: bool) -> None:
+    """A list that reached its bound had more to say, or went round in a circle before the end of the text."""
     for key, node in properties(schema).items():
         members = reply.get(key)
         is_main = key != "key_terms" or len(properties(schema)) == 1
-        if is_main and isinstance(members, list) and len(set(map(as_json, members))) == node.get("maxItems"):
-            raise TooBig("the reply reached the limit on its length", as_json(reply))
+        if is_main and isinstance(members, list):
+            count = len(set(map(as_json, members))) if may_repeat else len(members)
+            if count == node.get("maxItems"):
+                raise TooBig("the reply reached the limit on its length", as_json(reply))

@@ -9,14 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from pydantic import ValidationError
-
 from structsense.documents.decoding import decode
 from structsense.errors import ConfigError
 from structsense.facts.format import (
     METHOD_KEYS,
     FieldEvidence,
-    Judged,
     Result,
     ResultEntity,
     ResultRecord,
@@ -63,13 +60,7 @@ class Contents:
         self.saved, self.path = saved, path
         self.result: Result = read_result(saved, origin)
         self.document = self.result.document
-        try:
-            self._records = list(self.result.records())
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise ConfigError(
-                f"{origin} has a damaged record ({first['loc'][0]}: {first['msg']}). Export the file as it was saved."
-            ) from None
+        self._records = list(self.result.records())
         if hashlib.sha256(self.document.text.encode()).hexdigest() != self.document.sha256:
             raise ConfigError(
                 f"The text in {origin} was changed, so its offsets no longer hold. Export the file as it was saved."
@@ -198,11 +189,6 @@ def plain(tree: Tree) -> Any:
     if isinstance(tree, dict):
         return {name: plain(inner) for name, inner in tree.items()}
     return tree.value if tree else None
-
-
-def score_of(item: Judged) -> float | None:
-    """An item that was passed with no judge has no score, whatever number stands in the result."""
-    return None if item.remarks == "auto-approved" else item.judge_score
 
 
 def text_of(mention: Mention) -> str:

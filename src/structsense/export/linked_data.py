@@ -17,7 +17,6 @@ from structsense.export.contents import (
     as_json,
     as_text,
     leaves,
-    score_of,
     text_of,
 )
 from structsense.export.formats import Rendered
@@ -228,7 +227,7 @@ def _aligned(item: Aligned, name: str) -> Node:
 
 def _judged(item: Judged) -> Node:
     return _literals(
-        {"judge_score": score_of(item), "remarks": item.remarks, "reviewed": item.reviewed or None}
+        {"judge_score": item.judgement, "remarks": item.remarks, "reviewed": item.reviewed or None}
     )
 
 

@@ -9,7 +9,7 @@ from structsense.export.contents import Contents, Mention, as_text, text_of
 from structsense.export.formats import Rendered
 from structsense.export.sssom import write_sssom
 from structsense.facts.format import Aligned
-from structsense.facts.loading import _alignment
+from structsense.facts.loading import read_alignment
 
 _PARTIAL = b"#mapping_set_description: From a partial result, so terms may be missing.\n"
 
@@ -20,7 +20,9 @@ def render_sssom(contents: Contents) -> Rendered:
     for entry in contents.entries:
         terms += [(as_text(proof.value), proof) for proof in (*entry.saved.evidence, *entry.saved.conflicts)]
     rows = [
-        (visible(" ".join(term.split())), found.lookup) for term, item in terms if (found := _alignment(item))
+        (visible(" ".join(term.split())), found.lookup)
+        for term, item in terms
+        if (found := read_alignment(item))
     ]
     if terms and not rows:
         raise ConfigError(

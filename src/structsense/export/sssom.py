@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 import uuid
 from collections.abc import Iterable
@@ -97,7 +98,7 @@ def _line(term: str, match: Match, rank: int, prefixes: dict[str, str]) -> dict[
         "mapping_justification": "semapv:LexicalMatching" if same_name else "semapv:CompositeMatching",
         "object_source": f"structsense.ontology:{quote(match.ontology, safe='')}",
         "object_source_version": match.ontology_version or "",
-        "confidence": f"{match.score:.4f}",
+        "confidence": "" if math.isnan(match.score) else f"{match.score:.4f}",
         "match_string": match.matched_name.replace("|", r"\|"),
     }
 

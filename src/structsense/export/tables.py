@@ -15,7 +15,6 @@ from structsense.export.contents import (
     as_text,
     leaves,
     plain,
-    score_of,
     text_of,
     unique,
 )
@@ -178,7 +177,7 @@ def _concept(item: Aligned) -> Row:
 
 def _judged(item: Judged) -> Row:
     was_judged = "judge_score" in item.model_fields_set
-    judged: Row = {"judge_score": score_of(item), "remarks": item.remarks} if was_judged else {}
+    judged: Row = {"judge_score": item.judgement, "remarks": item.remarks} if was_judged else {}
     return judged | _filled({"reviewed": item.reviewed})
 
 

@@ -134,12 +134,12 @@ class Editor:
         if is_blank(change.value):
             raise Unfit("it gives no value")
         for record in self._findings.records:
-            for path, value in list(record.values()):
-                if value.entity is entity and change.field in (*LABEL_KEYS, *TEXT_KEYS):
-                    beside = re.sub(r"[^.]*$", lambda _name, v=value: v.schema[ENTITY], path, count=1)  # type: ignore[misc]
-                    self._change_record(
-                        record, Change(beside if change.field in LABEL_KEYS else path, change.value)
-                    )
+            for path, value in [pair for pair in record.values() if pair[1].entity is entity]:
+                if change.field in TEXT_KEYS:
+                    self._change_record(record, Change(path, change.value))
+                elif change.field in LABEL_KEYS and isinstance(value.schema[ENTITY], str):
+                    beside = "".join(path.rpartition(".")[:2]) + value.schema[ENTITY]
+                    self._change_record(record, Change(beside, change.value))
         if change.field in LABEL_KEYS and entity.label:
             asked = element(self._schema.fields.get("entities", {}))
             entity.label = fit_value(str(change.value), properties(asked).get(label_key(asked), {}))

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT_VERSION = 1
+AUTO_APPROVED = "auto-approved"
 
 
 class Part(BaseModel):
@@ -74,6 +75,11 @@ class Judged(Part):
     remarks: str | None = None
     reviewed: bool = False
     """Whether a reviewer added or changed the item."""
+
+    @property
+    def judgement(self) -> float | None:
+        """The score, unless it is the stamp of a skipped judge."""
+        return None if self.remarks == AUTO_APPROVED else self.judge_score
 
 
 class Occurrence(Part):

@@ -61,7 +61,7 @@ def ground_reply(
     passage = Passage(document, chunk)
     loose = {}
     records = []
-    for key, value in reply.items():
+    for key, value in _with_shared_options(reply).items():
         node = schema.fields.get(key) or _guessed(value)
         if key in MENTION_KEYS:
             mentions = ground_mentions(
@@ -106,9 +106,10 @@ def link_entities(document: Document, findings: Findings) -> None:
     """Make each value that the schema marks as an entity, such as a relation's end, an entity of the result."""
     ends: list[tuple[Value, Entity]] = []
     new = []
+    labels = {entity.text: entity.label for entity in reversed(findings.entities)}
     for record in findings.records:
         for value, label in _ends(record.fields):
-            made = entities_at(document, value.spans, label)
+            made = entities_at(document, value.spans, label or labels.get(value.value, "entity"))
             ends.append((value, made[0]))
             new += made
     findings.entities = merge_entities([*findings.entities, *new])
@@ -117,17 +118,17 @@ def link_entities(document: Document, findings: Findings) -> None:
         value.entity = by_name[entity.text, entity.label.casefold()]
 
 
-def _ends(node: Node) -> Iterator[tuple[Value, str]]:
+def _ends(node: Node) -> Iterator[tuple[Value, str | None]]:
     if isinstance(node, list):
         for member in node:
             yield from _ends(member)
     elif isinstance(node, dict):
-        for name, inner in node.items():
+        for inner in node.values():
             yield from _ends(inner)
             for value in inner if isinstance(inner, list) else [inner]:
                 if isinstance(value, Value) and value.schema.get(ENTITY) and not value.is_inferred:
                     label = node.get(value.schema[ENTITY])
-                    yield value, str(label.value) if isinstance(label, Value) else name
+                    yield value, str(label.value) if isinstance(label, Value) else None
 
 
 def _missing(node: Node, schema: JsonSchema, path: str) -> Iterator[str]:
@@ -142,6 +143,20 @@ def _missing(node: Node, schema: JsonSchema, path: str) -> Iterator[str]:
                 yield f"{path}.{name}".lstrip(".")
         for name, inner in node.items():
             yield from _missing(inner, field_schema(schema, name), f"{path}.{name}".lstrip("."))
+
+
+def _with_shared_options(reply: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The model writes a questionnaire's scale once, and each item of choice with no options of its own gets it."""
+    activity = reply.get("activity")
+    if not (isinstance(activity, dict) and activity.get("sharedOptions")):
+        return reply
+    items = [
+        item | {"responseOptions": item.get("responseOptions") or activity["sharedOptions"]}
+        if isinstance(item, dict) and item.get("inputType") in ("radio", "checkbox", None)
+        else item
+        for item in as_list(reply.get("items"))
+    ]
+    return {**reply, "items": items}
 
 
 def _guessed(value: Any) -> JsonSchema:

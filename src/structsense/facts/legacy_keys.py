@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from structsense.facts.findings import Alignment, Entity, Findings, Record, Value
+from structsense.facts.findings import Alignment, Entity, Findings, Node, Record, Value, plain
 from structsense.facts.mentions import NOT_IN_TEXT
 from structsense.schemas.schema import Schema
 
@@ -24,14 +24,24 @@ def record_keys(record: Record, task_type: str) -> Json:
     if task_type != "resource" or record.key != "resources":
         return {}
     keys: Json = {}
-    mentions: Json = {}
-    for path, value in record.values():
-        if path.startswith("mentions."):
-            concept = _concept(value.alignment) if value.alignment else {}
-            mentions.setdefault(path.split(".")[1].split("[")[0], []).append({"name": value.value, **concept})
-        elif value.alignment and path in record.fields:
-            keys[f"mapped_{path}_concept"] = _mapped(path, value, value.alignment)
-    return keys | {"mentions": mentions}
+    groups = record.fields.get("mentions")
+    if isinstance(groups, dict):
+        keys["mentions"] = {name: _named(group) for name, group in groups.items()}
+    for name, value in record.fields.items():
+        if isinstance(value, Value) and value.alignment:
+            keys[f"mapped_{name}_concept"] = _mapped(name, value, value.alignment)
+    return keys
+
+
+def _named(node: Node) -> Any:
+    if not isinstance(node, list):
+        return plain(node)
+    return [
+        {"name": member.value, **(_concept(member.alignment) if member.alignment else {})}
+        if isinstance(member, Value)
+        else plain(member)
+        for member in node
+    ]
 
 
 def _mapped(path: str, value: Value, alignment: Alignment) -> list[Json]:

@@ -11,6 +11,7 @@ from structsense.documents.evidence import locate_quote
 from structsense.errors import ConfigError, ModelError
 from structsense.facts.findings import Alignment, Entity, Findings, Item, Node, Record, Value, Verdict
 from structsense.facts.format import (
+    AUTO_APPROVED,
     FORMAT_VERSION,
     METHOD_KEYS,
     RESULT_KEYS,
@@ -38,13 +39,15 @@ def read_result(data: Mapping[str, Any], origin: str) -> Result:
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise ConfigError(f"{origin} was written by a newer release. Upgrade structsense-crew.")
     try:
-        return Result.model_validate(data)
+        result = Result.model_validate(data)
+        list(result.records())
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
         raise ConfigError(
             f"{origin} is not a result that `extract` saved ({where}: {first['msg']})."
         ) from None
+    return result
 
 
 def load_findings(data: Mapping[str, Any], document: Document, schema: Schema, stage: str) -> Findings:
@@ -111,13 +114,13 @@ class _Loader:
             }
             entities[:] = entities_at(self._document, filter(None, spans), entities[0].label, extra)
         for entity in entities:
-            entity.alignment = _alignment(Aligned.model_validate(fields))
+            entity.alignment = read_alignment(Aligned.model_validate(fields))
             label = {
                 name.removeprefix("label_"): value
                 for name, value in fields.items()
                 if name.startswith("label_")
             }
-            entity.label_alignment = _alignment(Aligned.model_validate(label))
+            entity.label_alignment = read_alignment(Aligned.model_validate(label))
             _restore_verdict(entity, Judged.model_validate(fields))
 
     def _ground(self, reply: Mapping[str, Any], within: Span | None = None) -> Findings:
@@ -180,7 +183,7 @@ class _Loader:
         spans = [span for quote in entry.quotes if (span := self._anchor(quote.quote, quote.start))]
         if not spans:
             raise LookupError(entry.field)
-        return Value(entry.value, schema, spans, entry.inferred, alignment=_alignment(entry))
+        return Value(entry.value, schema, spans, entry.inferred, alignment=read_alignment(entry))
 
 
 def _plain_records(members: list[Any]) -> list[Any]:
@@ -202,11 +205,12 @@ def _plain_records(members: list[Any]) -> list[Any]:
 
 def _restore_verdict(item: Item, saved: Judged) -> None:
     if "judge_score" in saved.model_fields_set:
-        item.verdict = Verdict(None if saved.remarks in _STAND_INS else saved.judge_score, saved.remarks)
+        remark = AUTO_APPROVED if saved.remarks == "auto-approved: judge LLM skipped" else saved.remarks
+        item.verdict = Verdict(None if remark in _STAND_INS else saved.judge_score, remark)
     item.is_reviewed = saved.reviewed
 
 
-def _alignment(saved: Aligned) -> Alignment | None:
+def read_alignment(saved: Aligned) -> Alignment | None:
     if "ontology_id" not in saved.model_fields_set:
         return None
     matches = [Match(**candidate.model_dump()) for candidate in saved.alternatives]

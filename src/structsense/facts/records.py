@@ -1,6 +1,6 @@
 """From the records that a model writes to values that each point into the text."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from structsense.documents.document import Span
@@ -41,7 +41,7 @@ def ground_record(
         if all(map(is_blank, fields.values())):
             return None
         anchor = _anchor(passage, quote, fields, schema)
-        grounded = _Grounder(passage, dropped).fields(fields, schema, anchor, key)
+        grounded = _Grounder(passage, dropped).fields(fields, schema, [anchor] if anchor else [], key)
         if not any(values_in(grounded)):
             raise Unfit(dropped[0][0] if dropped else "it has no values")
     except Unfit as error:
@@ -67,10 +67,11 @@ def _anchor(passage: Passage, quote: Any, fields: Mapping[str, Any], schema: Jso
     if isinstance(quote, str) and (span := passage.find(quote) or passage.closest_sentence(quote, 0.7)):
         return span
     texts = sorted(_texts(fields, schema), key=lambda pair: (not must_be_quoted(pair[1]), -len(pair[0])))
-    if names := [text for text, node in texts if must_be_quoted(node)][1:]:
-        both = f"{texts[0][0]} {' '.join(names)}"
-        if (span := passage.closest_sentence(both, 1)) is not None:
-            return span
+    own = [(v, field_schema(schema, n)) for n, v in fields.items() if isinstance(v, str)]
+    names = [(text, node) for text, node in own if must_be_quoted(node)]
+    if len(names) > 1 and (span := passage.closest_sentence(" ".join(text for text, _ in names), 1)):
+        return span
+    texts[:0] = names
     for text, _ in texts:
         if span := passage.find(text):
             return sentence_around(passage.document, span)
@@ -93,7 +94,7 @@ class _Grounder:
         self._passage, self._dropped = passage, dropped
 
     def fields(
-        self, given: Mapping[str, Any], schema: JsonSchema, anchor: Span | None, path: str
+        self, given: Mapping[str, Any], schema: JsonSchema, anchors: Sequence[Span], path: str
     ) -> dict[str, Node]:
         """Raise Unfit if a field that the object cannot do without is missing or bad."""
         declared = properties(schema)
@@ -110,27 +111,27 @@ class _Grounder:
                     raise Unfit(f"it has no {name}")
                 continue
             try:
-                grounded[name] = self._node(value, node, anchor, where)
+                grounded[name] = self._node(value, node, anchors, where)
             except Unfit as error:
                 if is_vital:
                     raise Unfit(f"{name}: {error}") from None
                 self._dropped.append((str(error), {"field": where, "value": value}))
         return grounded
 
-    def _node(self, value: Any, schema: JsonSchema, anchor: Span | None, path: str) -> Node:
+    def _node(self, value: Any, schema: JsonSchema, anchors: Sequence[Span], path: str) -> Node:
         if "anyOf" in schema:
-            return self._first_fit(value, schema, anchor, path)
+            return self._first_fit(value, schema, anchors, path)
         kind = schema.get("type")
         if kind == "array" or (kind is None and isinstance(value, list)):
-            return list(self._members(as_list(value), element(schema), anchor, path))
+            return list(self._members(as_list(value), element(schema), anchors, path))
         if kind == "object" or (kind is None and isinstance(value, dict)):
             fields = _as_object(value, schema)
-            return self.fields(fields, schema, self._own_anchor(fields, schema, anchor) or anchor, path)
+            return self.fields(fields, schema, self._with_own(fields, schema, anchors), path)
         if isinstance(value, list) and len(value) == 1:
             value = value[0]
-        return ground_value(self._passage, fit_value(value, schema), schema, anchor)
+        return ground_value(self._passage, fit_value(value, schema), schema, anchors)
 
-    def _first_fit(self, value: Any, schema: JsonSchema, anchor: Span | None, path: str) -> Node:
+    def _first_fit(self, value: Any, schema: JsonSchema, anchors: Sequence[Span], path: str) -> Node:
         shared = {key: rule for key, rule in schema.items() if key != "anyOf"}
         keys = set(value) if isinstance(value, dict) else set()
         is_text = isinstance(value, str)
@@ -143,40 +144,38 @@ class _Grounder:
             ),
         ):
             try:
-                return self._node(value, shared | option, anchor, path)
+                return self._node(value, shared | option, anchors, path)
             except Unfit as error:
                 reason = reason or str(error)
         raise Unfit(reason)
 
     def _members(
-        self, values: list[Any], schema: JsonSchema, anchor: Span | None, path: str
+        self, values: list[Any], schema: JsonSchema, anchors: Sequence[Span], path: str
     ) -> Iterator[Node]:
         for value in values:
             try:
                 if not is_blank(value):
-                    yield self._node(value, schema, anchor, path)
+                    yield self._node(value, schema, anchors, path)
             except Unfit as error:
                 self._dropped.append((str(error), {"field": path, "value": value}))
 
-    def _own_anchor(self, fields: Mapping[str, Any], schema: JsonSchema, anchor: Span | None) -> Span | None:
-        """A nested object rests on the sentence of its own name."""
-        names = (
-            text for text, node in _texts(fields, schema) if must_be_quoted(node) or len(text) >= DISTINCTIVE
-        )
-        span = next(filter(None, (self._passage.find(name, anchor) for name in names)), None)
-        return sentence_around(self._passage.document, span) if span else None
+    def _with_own(self, fields: Mapping[str, Any], schema: JsonSchema, anchors: Sequence[Span]) -> list[Span]:
+        """A nested object rests on the sentence of its own name, and then on those of what holds it."""
+        names = (t for t, node in _texts(fields, schema) if must_be_quoted(node) or len(t) >= DISTINCTIVE)
+        span = next(filter(None, (self._passage.find(name, anchors) for name in names)), None)
+        return [sentence_around(self._passage.document, span), *anchors] if span else list(anchors)
 
 
-def ground_value(passage: Passage, value: Any, schema: JsonSchema, anchor: Span | None) -> Value:
+def ground_value(passage: Passage, value: Any, schema: JsonSchema, anchors: Sequence[Span]) -> Value:
     is_quoted = must_be_quoted(schema)
     anywhere = is_quoted or len(str(value)) >= DISTINCTIVE
-    if span := passage.find(value, anchor, None if anywhere else NEAR):
+    if span := passage.find(value, anchors, None if anywhere else NEAR):
         if is_quoted and isinstance(value, str):
             value = " ".join(passage.document.text[span.start : span.end].split())
         return Value(value, schema, [span])
     if is_quoted:
         raise Unfit(NOT_IN_TEXT)
     support = passage.closest_sentence(str(value), 0.5) if anywhere else None
-    if not (support := support or anchor):
+    if not (support := support or next(iter(anchors), None)):
         raise Unfit("nothing in the text supports it")
     return Value(value, schema, [support], is_inferred=True)

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 
 from structsense.documents.document import Chunk, Document, Span
@@ -12,7 +13,10 @@ from structsense.documents.folding import CJK
 LONGEST_SENTENCE = 1000
 
 _WORD = re.compile(rf"[{CJK}]|[^\W{CJK}]{{4,}}|\d+")
-_NUMBER = re.compile(r"(?<![\w.])[-−]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?")
+_LIST_MARKER = r"(?!^\d+[.)] )"
+_NUMBER = re.compile(
+    "(?m)" + _LIST_MARKER + r"(?<![\w.])[-−]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?"
+)
 
 
 def sentence_around(document: Document, span: Span) -> Span:
@@ -31,10 +35,14 @@ class Passage:
         self.document = document
         self.span = Span(chunk.start, chunk.end)
 
-    def find(self, value: object, near: Span | None = None, reach: int | None = None) -> Span | None:
-        """Return the occurrence inside `near`, or else the nearest within `reach` characters of it."""
-        if near and (inside := self._find(value, near, near.start)):
-            return inside
+    def find(self, value: object, anchors: Sequence[Span] = (), reach: int | None = None) -> Span | None:
+        """Return the occurrence inside an anchor or its sentence, or else the nearest within `reach` of the first."""
+        for anchor in anchors:
+            start, end = sentence_around(self.document, anchor)
+            for place in (anchor, Span(max(start, self.span.start), min(end, self.span.end))):
+                if inside := self._find(value, place, anchor.start):
+                    return inside
+        near = anchors[0] if anchors else None
         within = self.span
         if near and reach is not None:
             within = Span(max(within.start, near.start - reach), min(within.end, near.end + reach))

@@ -110,20 +110,25 @@ class Resources(BaseModel):
     resources: list[Resource]
 
 
-class Activity(BaseModel):
-    prefLabel: Annotated[str, Field(description="the questionnaire's title")]
-    preamble: Annotated[Verbatim | None, Field(description="the instruction that precedes the items")] = None
-
-
 class ResponseOption(BaseModel):
     name: Name
     value: Annotated[float | None, Field(description="its score")] = None
 
 
+class Activity(BaseModel):
+    prefLabel: Annotated[str, Field(description="the questionnaire's title")]
+    preamble: Annotated[Verbatim | None, Field(description="the instruction that precedes the items")] = None
+    sharedOptions: Annotated[
+        list[ResponseOption], Field(description="the answers that most items offer")
+    ] = []
+
+
 class Item(BaseModel):
     question: Name
     inputType: Literal["radio", "checkbox", "text", "number", "date"] | None = None
-    responseOptions: list[ResponseOption] = []
+    responseOptions: Annotated[
+        list[ResponseOption], Field(description="[] if it offers the shared ones")
+    ] = []
 
 
 class Score(BaseModel):

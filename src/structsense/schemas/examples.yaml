@@ -51,17 +51,26 @@ events:
 questionnaire:
   - text: |-
       Sleep Diary Check
-      During the past month, how often did this happen? Never Sometimes Often
-      1. Waking before the alarm 0 1 2
-      2. Dozing off while reading 0 1 2
+
+      During the past month, how often did this happen? | Never | Now and then | Often
+      1. Waking before the alarm | 0 | 1 | 2
+      2. Dozing off while reading | 0 | 1 | 2
+
+      Do you work at night? Yes No
+
       Add the answers for the total score.
     reply:
-      activity: {prefLabel: Sleep Diary Check, preamble: "During the past month, how often did this happen?", quote: Sleep Diary Check}
+      activity:
+        prefLabel: Sleep Diary Check
+        preamble: During the past month, how often did this happen?
+        sharedOptions: [{name: Never, value: 0}, {name: Now and then, value: 1}, {name: Often, value: 2}]
+        quote: Sleep Diary Check
       items:
-        - question: Waking before the alarm
+        - {question: Waking before the alarm, inputType: radio, responseOptions: [], quote: 1. Waking}
+        - {question: Dozing off while reading, inputType: radio, responseOptions: [], quote: 2. Dozing}
+        - question: Do you work at night?
           inputType: radio
-          responseOptions: &often [{name: Never, value: 0}, {name: Sometimes, value: 1}, {name: Often, value: 2}]
-          quote: 1. Waking before the alarm
-        - {question: Dozing off while reading, inputType: radio, responseOptions: *often, quote: 2. Dozing off while reading}
+          responseOptions: [{name: "Yes", value: null}, {name: "No", value: null}]
+          quote: Do you work
       scores:
         - {name: total score, method: sum, items: [], quote: Add the answers for the total score}

@@ -9,7 +9,7 @@ from structsense.errors import ModelError
 from structsense.llm.replies import read_json
 from structsense.llm.request import JsonSchema
 from structsense.schemas.json_schema import from_json_schema
-from structsense.schemas.marks import IDENTITY
+from structsense.schemas.marks import ENTITY, IDENTITY
 from structsense.schemas.schema import LABEL_KEYS, TEXT_KEYS, Schema, element, properties
 
 SCHEMA_OF_TYPE = {
@@ -52,6 +52,7 @@ _BY_WORD = {
     "keyphrase_extraction": r"\bkey ?(?:phrase|word|term)s?\b",
     "structured_extraction": r"\bstructured extractions?\b",
 }
+_ENDS = (("head", "tail"), ("subject", "object"), ("source", "target"), ("entity1", "entity2"))
 _ELLIPSIS = re.compile(r'("(?:[^"\\]|\\.)*")|,?\s*(?:\.\.\.|…)')
 
 
@@ -89,7 +90,20 @@ def derive_schema(expected_output: str, task_type: str, builtin: Schema | None) 
         return builtin
     if not example:
         return None
-    return replace(from_json_schema(_shape_of(example), "expected_output"), task_type=task_type)
+    shape = _shape_of(example)
+    if task_type == "relation_extraction":
+        for node in properties(shape).values():
+            _mark_ends(properties(element(node)))
+    return replace(from_json_schema(shape, "expected_output"), task_type=task_type)
+
+
+def _mark_ends(fields: dict[str, JsonSchema]) -> None:
+    """Make a relation's ends entities, under whichever usual names the example gives them."""
+    for ends in _ENDS:
+        if all(fields.get(end, {}).get("type") == "string" for end in ends):
+            for end in ends:
+                fields[end][ENTITY] = f"{end}_type" if f"{end}_type" in fields else True
+            return
 
 
 def _extended(builtin: Schema, example: dict[str, Any]) -> Schema:

@@ -7,7 +7,7 @@ from typing import Any
 
 from structsense.errors import ConfigError
 from structsense.llm.request import JsonSchema
-from structsense.schemas.marks import ENTITY, IDENTITY, QUOTED, TYPES
+from structsense.schemas.marks import ALIGN, ENTITY, IDENTITY, QUOTED, TYPES
 
 FORMAT_VERSION = 1
 MENTION_KEYS = ("entities", "key_terms")
@@ -42,6 +42,10 @@ class Schema:
     def lists_mentions(self) -> bool:
         """Whether the reply grows with every sentence, so that a model must read a little at a time."""
         return any(key in self.fields for key in MENTION_KEYS) or any(ENTITY in n for _, n in walk(self.root))
+
+    @property
+    def is_aligned(self) -> bool:
+        return self.lists_mentions or any(node.get(ALIGN) for _, node in walk(self.root))
 
     def constrained(self, types: Mapping[str, Sequence[str]]) -> "Schema":
         """Hold the fields marked with each option, such as `labels`, to that option's values."""

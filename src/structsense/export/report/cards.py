@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from structsense.export.contents import Entry, Leaf, Mention, Tree, as_text, score_of, text_of
+from structsense.export.contents import Entry, Leaf, Mention, Tree, as_text, text_of
 from structsense.export.report.markup import Html, join, tag
 from structsense.export.report.text import Highlight
 from structsense.facts.format import Aligned, FieldEvidence, Judged, ResultEntity
@@ -61,7 +61,7 @@ class Cards:
     def _card(
         self, item: Judged, group: int, head: Sequence[Html], body: Sequence[Html | None], colour: int | None
     ) -> Html:
-        score = score_of(item)
+        score = item.judgement
         self.has_scores |= score is not None
         shown = "no score" if score is None else f"{score:.2f}"
         style = "score" if score is None else "score low" if score < 0.5 else "score high"
