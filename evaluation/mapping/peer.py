@@ -1,7 +1,7 @@
 """Run one peer, inside its own environment: `peer.py NAME JOB ANSWERS`.
 
 The job holds the concepts as `[curie, iri, label, synonyms]` and lists of terms. The answers hold, for each
-list, the five best CURIEs of every term and the CPU seconds that the peer's mapping call took.
+list, the five best CURIEs of every term and the CPU seconds of the fastest of three mapping calls.
 """
 
 import json
@@ -48,11 +48,14 @@ def main():
     name, job_file, answers_file = sys.argv[1:]
     job = json.loads(Path(job_file).read_bytes())
     answer = {"text2term": text2term, "gilda": gilda}[name](job["concepts"])
-    answer(["a first call, to load what is loaded lazily"])
     answers = {}
     for group, texts in job["terms"].items():
-        start = time.process_time()
-        answers[group] = {"ranked": answer(texts), "seconds": time.process_time() - start}
+        seconds = []
+        for _ in range(3):
+            start = time.process_time()
+            ranked = answer(texts)
+            seconds.append(time.process_time() - start)
+        answers[group] = {"ranked": ranked, "seconds": min(seconds)}
     Path(answers_file).write_text(json.dumps(answers))
 
 

@@ -6,17 +6,21 @@ python evaluation/mapping/run.py DATA [--work FOLDER]
 import argparse
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from fit import choose_threshold, cross_validate, open_matcher, sample
 from peers import PEERS, run_peers
-from sets import ONTOLOGIES, SETS, Case, cases_for, install, load_ontology, mappable
+from sets import NOT_BIOLOGY, ONTOLOGIES, SETS, Case, cases_for, install, load_ontology, mappable
 
+from structsense.ontology.builtin import DEFAULTS
 from structsense.ontology.embedded import EmbeddedMapper
 from structsense.ontology.matching import Matcher
 from structsense.ontology.ranker import shipped_ranker
+from structsense.ontology.records import Query
+from structsense.ontology.words import normal_word
 
 HELD_OUT, SHIPPED = "ours, held out", "ours, as shipped"
 SYSTEMS = [HELD_OUT, SHIPPED, *PEERS]
@@ -43,10 +47,16 @@ def held_out_answers(matcher: Matcher, cases: list[Case]) -> list[Answer]:
 
 
 def shipped_answers(home: Path, cases: list[Case]) -> tuple[list[Answer], float]:
-    """Time a new mapper, so that opening the index and loading the model count."""
-    start = time.process_time()
-    lookups = EmbeddedMapper(home).map([case.query for case in cases], top_k=5, min_score=0)
-    return answers_of(cases, [lookup.matches for lookup in lookups]), time.process_time() - start
+    """Time the fastest of three calls, as for the peers, each with the model loaded and nothing cached."""
+    seconds = []
+    for _ in range(3):
+        mapper = EmbeddedMapper(home)
+        mapper.map([replace(cases[0].query, text="warmupword")])
+        normal_word.cache_clear()
+        start = time.process_time()
+        lookups = mapper.map([case.query for case in cases], top_k=5, min_score=0)
+        seconds.append(time.process_time() - start)
+    return answers_of(cases, [lookup.matches for lookup in lookups]), min(seconds)
 
 
 def percent(*groups) -> str:
@@ -119,6 +129,14 @@ def report_context(data: Path, matcher: Matcher, answers: dict[str, list[Answer]
     table(f"Top-1 with document context, {HELD_OUT}", ["Set", "Alone", "In its document", "Gain"], rows)
 
 
+def report_unscoped(home: Path, answers: dict[str, list[Answer]]) -> None:
+    """A term with no label meets every default, and so has four chances of a false match."""
+    texts = sorted({answer.case.query.text for kind in NOT_BIOLOGY for answer in answers[kind]})
+    lookups = EmbeddedMapper(home).map([Query(text, ontologies=DEFAULTS) for text in texts])
+    refused = percent([not lookup.matches for lookup in lookups])
+    print(f"\nOf {len(texts)} names and grant numbers, refused by all four defaults at once: {refused}")
+
+
 def benchmark(data: Path, work: Path) -> None:
     store = install(data, work / "home")
     samples = {name: sample(store, name, cases_for(data, name)) for name in ONTOLOGIES}
@@ -148,6 +166,7 @@ def benchmark(data: Path, work: Path) -> None:
     table("Terms a CPU second", ["Set", "ours", *PEERS, "Times text2term"], rows)
     report_abstention(answers[HELD_OUT], choose_threshold(samples, rankers), HELD_OUT)
     report_abstention(answers[SHIPPED], shipped_ranker().threshold, SHIPPED)
+    report_unscoped(work / "defaults", answers[SHIPPED])
     report_calibration(answers[HELD_OUT])
     report_context(data, matchers["medic-2012"], answers[HELD_OUT])
 

@@ -25,6 +25,7 @@ SETS = {
     "craft_chebi": "CHEBI",
 }
 ONTOLOGIES = list(dict.fromkeys(SETS.values()))
+NOT_BIOLOGY = ("tools, data sets, people", "grant numbers")
 _DISEASES = {"medic-2012", "MONDO"}
 
 
@@ -77,8 +78,8 @@ def unmappable(data: Path, ontology: str) -> list[Case]:
     chance = random.Random(ontology)
     kinds = {
         "another ontology's mentions": chance.sample(sorted(others), 400),
-        "tools, data sets, people": chance.sample(sorted(names), 200),
-        "grant numbers": [_grant_number(chance) for _ in range(50)],
+        NOT_BIOLOGY[0]: chance.sample(sorted(names), 200),
+        NOT_BIOLOGY[1]: [_grant_number(chance) for _ in range(50)],
     }
     return [
         Case(kind, Query(text, ontologies=(ontology,))) for kind, texts in kinds.items() for text in texts

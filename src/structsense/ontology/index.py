@@ -117,12 +117,8 @@ def build_index(read: Callable[[bool], Iterable[Concept]], embedder: Embedder) -
     del collector
     bags, concepts = names.words.take(distinct), names.concepts[distinct]
     name_counts = np.bincount(concepts, minlength=count)
-    stride = len(words) + 1
-    uses = np.unique(bags.owners() * stride + bags.values)
-    pairs, repeats = np.unique(
-        concepts[uses // stride].astype(np.int64) * stride + uses % stride, return_counts=True
-    )
-    holders = np.bincount(pairs % stride)
+    word_shares = _word_shares(bags, concepts, name_counts, len(words) + 1)
+    holders = np.bincount(word_shares.keys % (len(words) + 1))
     mined = mine_names(bags, concepts, holders)
     extensions = np.zeros(count, np.int32)
     np.maximum.at(extensions, concepts, mined.extensions)
@@ -137,11 +133,19 @@ def build_index(read: Callable[[bool], Iterable[Concept]], embedder: Embedder) -
         name_counts=name_counts.astype(np.int32),
         extensions=extensions,
         recency=_recency(curies),
-        word_shares=Table(pairs, (repeats / name_counts[pairs // stride]).astype(np.float32)),
+        word_shares=word_shares,
         names=names,
         lexicon=lexicon,
         bm25=_search_names(names, distinct, lexicon, np.log(name_counts.clip(1)) + np.log1p(extensions)),
     )
+
+
+def _word_shares(names: Rows, concepts: Array, name_counts: Array, stride: int) -> Table:
+    uses = np.unique(names.owners() * stride + names.values)
+    keys, repeats = np.unique(
+        concepts[uses // stride].astype(np.int64) * stride + uses % stride, return_counts=True
+    )
+    return Table(keys, (repeats / name_counts[keys // stride]).astype(np.float32))
 
 
 def _recency(curies: list[str]) -> Array:

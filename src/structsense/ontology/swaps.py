@@ -38,37 +38,46 @@ def mine_names(names: Rows, concepts: Array, holders: Array) -> Mined:
     bags = np.add.reduceat(word_codes[names.values], names.starts[:-1])
     words, owners = names.values.astype(np.int64), concepts[names.owners()].astype(np.int64)
     rests = bags[names.owners()] - word_codes[words]
-    own_rests = rests + concept_codes[owners]
+    sorted_rests = np.sort(rests)
+    extensions = sorted_rests.searchsorted(bags, "right") - sorted_rests.searchsorted(bags)
+    few = sorted_rests.searchsorted(rests, "right") - sorted_rests.searchsorted(rests) <= _MAX_CONTRASTED
+    opposed, counts = _count_contrasts(rests[few], words[few], owners[few], size)
 
-    dropped = np.unique((owners * size + words)[np.isin(own_rests, bags + concept_codes[concepts])])
+    has_synonyms = np.bincount(concepts)[owners] > 1
+    words, owners = words[has_synonyms], owners[has_synonyms]
+    rests = rests[has_synonyms] + concept_codes[owners]
+    dropped = np.unique((owners * size + words)[np.isin(rests, bags + concept_codes[concepts])])
     optional = np.bincount(dropped % size, minlength=size) / (holders + 2)
 
-    one, other = _neighbours(own_rests)
-    pairs, witnesses = words[one] * size + words[other], owners[one]
-    once_a_concept = np.unique(pairs + concept_codes[witnesses], return_index=True)[1]
-    swapped, swap_counts = np.unique(pairs[once_a_concept], return_counts=True)
+    swapped, swap_counts = _count_swaps(rests, words, concept_codes[owners], size)
     source, target = np.divmod(swapped, size)
     strengths = np.sqrt(swap_counts / (holders[source] + 2))
     order = np.lexsort((-strengths, source))
-
-    distinct, groups, group_sizes = np.unique(rests, return_inverse=True, return_counts=True)
-    (few,) = (group_sizes[groups] <= _MAX_CONTRASTED).nonzero()
-    one, other = (few[side] for side in _neighbours(rests[few]))
-    pairs = (words[one] * size + words[other])[owners[one] != owners[other]]
-    opposed, counts = np.unique(pairs, return_counts=True)
     contrast = counts / (counts + 3 * Table(swapped, swap_counts).first(opposed, 0) + 1)
     return Mined(
         swaps=Table(source[order], target[order].astype(np.int32)),
         strengths=strengths[order].astype(np.float32),
         optional=optional.astype(np.float32),
         contrasts=Table(opposed, contrast.astype(np.float32)),
-        extensions=Table(distinct, group_sizes).first(bags, 0).astype(np.int32),
+        extensions=extensions.astype(np.int32),
     )
+
+
+def _count_swaps(rests: Array, words: Array, concept_codes: Array, size: int) -> tuple[Array, Array]:
+    one, other = _neighbours(rests)
+    pairs = words[one] * size + words[other]
+    once_a_concept = np.unique(pairs + concept_codes[one], return_index=True)[1]
+    return np.unique(pairs[once_a_concept], return_counts=True)
+
+
+def _count_contrasts(rests: Array, words: Array, concepts: Array, size: int) -> tuple[Array, Array]:
+    one, other = _neighbours(rests)
+    return np.unique((words[one] * size + words[other])[concepts[one] != concepts[other]], return_counts=True)
 
 
 def _neighbours(keys: Array) -> tuple[Array, Array]:
     """Return pairs of positions that have the same key, both ways round."""
-    order = np.argsort(keys, kind="stable")
+    order = np.argsort(keys, kind="stable").astype(np.int32)
     keys = keys[order]
     left, right = [], []
     for gap in range(1, _GROUP):

@@ -24,6 +24,7 @@ def fingerprint(text: str) -> int:
 
 
 def fingerprints(texts: Iterable[str]) -> Array:
+    """Return the `fingerprint` of each text."""
     return np.fromiter(map(fingerprint, texts), np.int64)
 
 
