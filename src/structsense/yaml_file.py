@@ -57,12 +57,15 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise ConfigError(f"{path} is over {MAX_YAML_BYTES:,} bytes, the limit for a YAML file.")
     text = decode(path.read_bytes())
     try:
-        data = json.loads(text) if is_json else yaml.load(text, _Loader)
+        data = (
+            json.loads(text) if is_json else yaml.load(text.replace("\xa0", " "), _Loader)
+        )  # as pasted from a web page
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         reason = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
         if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
             # The parser's own message quotes the line, which may hold a key.
             reason = f"line {error.problem_mark.line + 1}: {error.problem}"
+            reason += ". Indent with spaces, not tabs" if "\\t" in str(error.problem) else ""
         raise ConfigError(f"{path} is not valid {'JSON' if is_json else 'YAML'}: {reason}.") from None
     if not isinstance(data, dict):
         raise ConfigError(f"{path} is empty or is not a mapping of keys to values.")

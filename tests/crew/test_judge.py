@@ -40,6 +40,10 @@ def test_an_item_that_is_never_scored_gets_null_and_an_error(run, server):
     assert reasons(result) == ["its score is below 0.5"] * 7
 
 
+def test_a_least_score_applies_to_a_preloaded_judgement(run):
+    assert run(preloaded={"judge_task": run()}, min_judge_score=0.95)["entities"] == []
+
+
 def test_a_failed_judge_keeps_the_entities(run, server):
     server.scripts["judge"] = failure(402, "out of credit")
     result = run()

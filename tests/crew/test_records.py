@@ -273,3 +273,13 @@ def test_a_resource_schema_with_its_own_mentions_keeps_them(run, server):
     schema = {"task_type": "resource", "fields": {"resources": {"many": True, "fields": fields}}}
     server.scripts["extraction"] = {"resources": [{"name": "SCN1A", "mentions": ["Epilepsy"]}]}
     assert run(schema=schema)["resources"][0]["mentions"] == ["Epilepsy"]
+
+
+def test_a_value_from_a_tables_header_is_found_from_any_of_its_chunks(run, server, tmp_path):
+    (tmp_path / "form.csv").write_text(
+        "Item,Never,Often\n" + "".join(f"Question {n},0,1\n" for n in range(9))
+    )
+    item = {"question": "Question 8", "responseOptions": [{"name": "Often", "value": 1}]}
+    server.scripts["extraction"] = lambda call: {"items": [item] if "Question 8" in call.material else []}
+    result = run(schema="questionnaire", source=tmp_path / "form.csv", chunk_size=60)
+    assert (result["items"][0]["responseOptions"], result["rejected"]) == (item["responseOptions"], [])

@@ -33,7 +33,7 @@ def test_an_instruction_alone_drafts_a_schema_that_is_saved_for_reuse(server, on
     assert (result["characters"][0]["name"], result["setting"]["places"]) == ("Orla", ["Gull Sands"])
     assert "Chapter 1: The Low Tide" in server.calls_of("draft")[0].material
     assert result["schema"]["properties"]["characters"]["items"]["properties"] == {
-        "name": {"x-identity": True, "type": "string"},
+        "name": {"x-identity": True, "x-align": True, "type": "string"},
         "import___os": {"type": "string"},
     }
     Path("saved.json").write_text(json.dumps(result))

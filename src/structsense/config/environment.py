@@ -34,9 +34,9 @@ class Environment:
 
     @classmethod
     def load(cls, env_file: str | Path | None = None) -> "Environment":
-        """Read `env_file`, or `.env` in the working directory if there is one."""
+        """Read `env_file`. The default, `.env` in the working directory, need not exist."""
         path = Path(env_file or ".env").expanduser()
-        if env_file and not path.is_file():
+        if path != Path(".env") and not path.is_file():
             raise ConfigError(
                 f"The env file {path} does not exist. Correct the path, or leave the option out."
             )

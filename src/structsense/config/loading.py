@@ -22,6 +22,8 @@ STAGE_NAMES = ("extraction_task", "alignment_task", "judge_task", "humanfeedback
 _SECTIONS = ("agent_config", "task_config", "embedder_config")
 # Older configs have these, and structsense reads none of them.
 _UNUSED = ("output_variable", "knowledge_config", "flow", "verbose", "allow_delegation")
+# Words in their own right, however like one of our keys they are.
+_LOOKALIKES = ("top_k", "rules")
 
 logger = logging.getLogger(__name__)
 
@@ -79,7 +81,7 @@ class _Mistake(Exception):
 
 def _validated(raw: Mapping[str, Any]) -> ConfigSpec:
     for path, valid in _unknown_keys(raw, ConfigSpec, ()):
-        if guess := nearest(str(path[-1]), valid, 0.75):
+        if path[-1] not in _LOOKALIKES and (guess := nearest(str(path[-1]), valid, 0.75)):
             raise _Mistake(path, f"unknown key. Did you mean '{guess}'?")
         logger.warning("The config key %s has no effect.", ".".join(map(str, path)))
     try:
@@ -95,7 +97,7 @@ def _validated(raw: Mapping[str, Any]) -> ConfigSpec:
 
 
 def _unknown_keys(data: Any, kind: Any, path: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...], list[str]]]:
-    """Walk the data beside its type, and yield each key that the type lacks, with the keys it has."""
+    """Walk the data beside its type, and yield each key that the type lacks, with those that the data lacks."""
     inner = typing.get_args(kind)
     if isinstance(kind, type) and not inner and issubclass(kind, BaseModel) and isinstance(data, Mapping):
         fields = {field.alias or name: field.annotation for name, field in kind.model_fields.items()}
@@ -103,7 +105,7 @@ def _unknown_keys(data: Any, kind: Any, path: tuple[Any, ...]) -> Iterator[tuple
             if key in fields:
                 yield from _unknown_keys(value, fields[key], (*path, key))
             elif key not in _UNUSED:
-                yield (*path, key), list(fields)
+                yield (*path, key), [name for name in fields if name not in data]
     elif typing.get_origin(kind) in (dict, list):
         members = (
             data.items() if isinstance(data, Mapping) else enumerate(data if isinstance(data, list) else ())

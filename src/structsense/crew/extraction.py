@@ -21,14 +21,14 @@ from structsense.llm.numbered import together
 from structsense.llm.replies import read_json, salvage_json
 from structsense.llm.reply_schemas import outline
 from structsense.llm.request import TooBig, estimate_tokens
-from structsense.schemas.marks import TYPES
-from structsense.schemas.reply import field_notes, reply_schema
+from structsense.schemas.reply import QUOTE, field_notes, reply_schema
 from structsense.schemas.schema import MENTION_KEYS, Example, walk
 
 MENTION_CHUNK = 2000
 # A small model misses more the more it reads at once, and short requests run side by side.
 SMALL_MENTION_CHUNK = 500
-SMALL_RECORD_CHUNK = 3000
+SMALL_LIST_CHUNK = 1000
+SMALL_FORM_CHUNK = 3000
 
 
 async def extract(run: Run, stage: Stage) -> None:
@@ -66,18 +66,11 @@ def _report_unread(run: Run, stage: Stage) -> None:
 class _Extractor:
     def __init__(self, run: Run, stage: Stage) -> None:
         self._run, self._stage = run, stage
-        self._schema = reply_schema(run.schema)
-        self._words: dict[str, str] = {}
-        examples = [Example(example.text, example.reply) for example in stage.task.examples]
-        if self._schema and stage.endpoint.is_small:
-            types = (
-                name for _, node in walk(run.schema.root) if TYPES in node for name in node.get("enum", ())
-            )
-            self._words = small_models.plain_words(types)
-            self._schema = small_models.with_way_out(self._schema, self._words)
-            # A large model follows a schema without the stock examples, which it would pay for in every call.
-            examples = examples or list(run.schema.examples)
-        self._examples = [Example(e.text, small_models.respelled(e.reply, self._words)) for e in examples]
+        own = [Example(example.text, example.reply) for example in stage.task.examples]
+        # A large model follows a schema without the stock examples, which it would pay for in every call.
+        plain = small_models.Wording(reply_schema(run.schema), own, {})
+        wording = small_models.simplified(run.schema, own) if stage.endpoint.is_small else plain
+        self._schema, self._examples, self._words = wording.schema, wording.examples, wording.type_names
         self._rules = self._write_rules()
         self.replies: dict[Chunk, Any] = {}
         self.failures: list[ModelError] = []
@@ -87,8 +80,10 @@ class _Extractor:
         room = self._run.room(self._stage, self._rules + as_json([(e.text, e.reply) for e in self._examples]))
         if self._run.schema.lists_mentions:
             usual = SMALL_MENTION_CHUNK if is_small else MENTION_CHUNK
+        elif is_small:
+            usual = SMALL_LIST_CHUNK if self._run.schema.is_only_lists else SMALL_FORM_CHUNK
         else:
-            usual = MENTION_CHUNK if settings.enable_chunking else SMALL_RECORD_CHUNK if is_small else room
+            usual = MENTION_CHUNK if settings.enable_chunking else room
         return min(settings.chunk_size or usual, settings.max_extraction_chunk_chars or room, room)
 
     async def read(self, chunk: Chunk, index: int) -> list[Findings]:
@@ -172,9 +167,10 @@ class _Extractor:
             rules.append("List a word with two meanings once for each label.")
         if fields.keys() - MENTION_KEYS or not fields:
             rules.append(
-                "Copy names and wording from the text. Use null or [] for what the text does not say. "
-                'Give each record a "quote": a short passage, copied exactly, that supports it.'
+                "Copy names and wording from the text. Use null or [] for what the text does not say."
             )
+        if not self._schema or any(path.endswith(QUOTE) for path, _ in walk(self._schema)):
+            rules.append('A record\'s "quote" is a short passage, copied exactly, that supports it.')
         rules += field_notes(self._run.schema)
         for option in TYPE_OPTIONS:
             types = getattr(self._run.settings, option, None) or getattr(self._stage.task, option) or {}

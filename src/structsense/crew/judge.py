@@ -59,14 +59,14 @@ async def judge(run: Run, stage: Stage) -> None:
         for item in case.items:
             item.verdict = verdict if isinstance(verdict, Verdict) else Verdict(None)
     findings.methods["judge_method"] = "direct_api" if stage.is_direct else "judge_agent"
+    drop_low_scores(run, stage)
+
+
+def drop_low_scores(run: Run, stage: Stage) -> None:
     if least := run.settings.min_judge_score:
-        scored = ((item, item.verdict.score) for item in findings.items if item.verdict)
-        low = {
-            item: f"its score is below {least:g}"
-            for item, score in scored
-            if score is not None and score < least
-        }
-        findings.remove(stage.key, low)
+        scored = ((item, item.verdict.score) for item in run.findings.items if item.verdict)
+        low = {item: f"its score is below {least:g}" for item, s in scored if s is not None and s < least}
+        run.findings.remove(stage.key, low)
 
 
 def _cases(run: Run) -> list[_Case]:

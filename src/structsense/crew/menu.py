@@ -1,8 +1,11 @@
 """The terminal menu at which a reviewer approves the result or writes feedback. All of it goes to standard error."""
 
 import json
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal
 
 import click
@@ -33,13 +36,27 @@ def ask_reviewer(
     while True:
         say(_MENU)
         try:
-            choice = click.prompt("Choice", type=click.Choice(["1", "2", "3", "4"]), err=True)
+            with _interruptible():
+                choice = click.prompt("Choice", type=click.Choice(["1", "2", "3", "4"]), err=True)
         except click.Abort:
             return "abort", None
         if choice in _DECISIONS:
             return _DECISIONS[choice], None
         if feedback := _edit(rows):
             return None, feedback
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """asyncio turns Ctrl-C into a cancellation, which a waiting prompt would never notice."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def show_edits(edits: Sequence[Edit], refusals: Sequence[str]) -> None:

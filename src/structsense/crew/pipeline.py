@@ -15,7 +15,7 @@ from structsense.crew.alignment import align
 from structsense.crew.custom import run_custom
 from structsense.crew.extraction import extract
 from structsense.crew.feedback import take_feedback
-from structsense.crew.judge import judge
+from structsense.crew.judge import drop_low_scores, judge
 from structsense.crew.run import Run
 from structsense.crew.schema_agent import choose_schema
 from structsense.errors import ConfigError, StructSenseError
@@ -118,6 +118,7 @@ async def _preload(run: Run, stage: Stage, schema: SchemaSource | None, saved: A
         SchemaRepository(run.environment.home).load(saved) if has_schema else await choose_schema(run, schema)
     )
     run.findings = await asyncio.to_thread(load_findings, saved, run.document, run.schema, stage.key)
+    drop_low_scores(run, stage)
 
 
 def _save_stage(run: Run, position: int, stage: Stage) -> None:

@@ -1,49 +1,85 @@
-"""What a small model's reply schema needs beyond a large one's."""
+"""How an extraction is put to a small model, which needs examples and plain words, and may never stop."""
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from structsense.crew.question import as_json
 from structsense.llm.request import JsonSchema, TooBig, estimate_tokens
-from structsense.schemas.schema import properties, walk
+from structsense.schemas.marks import IDENTITY, TYPES
+from structsense.schemas.reply import QUOTE, quote_key, reply_schema
+from structsense.schemas.schema import Example, Schema, element, must_be_quoted, properties, walk
 
 OTHER = "other"
-_TOKENS_AN_ITEM = 12
+_TOKENS_A_MENTION = 14
+_TOKENS_A_RECORD = 40
+_LONGEST_QUOTE = 100
 
 
-def plain_words(names: Iterable[str]) -> dict[str, str]:
-    """Spell `CELL_TYPE` as "cell type", which a small model knows. Grounding reads either spelling."""
+@dataclass(frozen=True)
+class Wording:
+    schema: JsonSchema | None
+    examples: Sequence[Example]
+    type_names: Mapping[str, str]
+    """How each label or other type is spelled to the model, where that differs from the config."""
+
+
+def simplified(schema: Schema, examples: Sequence[Example]) -> Wording:
+    # A name that must stand in the text anchors its record, so a quote would only double the reply.
+    unquoted = {
+        key: quote_key(element(node)) for key, node in schema.fields.items() if _is_named(element(node))
+    }
+    names = _plain_words(
+        [name for _, node in walk(schema.root) if TYPES in node for name in node.get("enum", ())]
+    )
+    asked = copy.deepcopy(reply_schema(schema, unquoted))
+    for _, node in walk(asked or {}):
+        if "enum" in node and all(name in names for name in node["enum"]):
+            # Grounding rejects the extra type. Without it, whatever fits no type is forced into one.
+            node["enum"] = list(dict.fromkeys([*_respelled(node["enum"], names), OTHER]))
+    shown = [
+        Example(
+            e.text, {key: _respelled(_without(v, unquoted.get(key)), names) for key, v in e.reply.items()}
+        )
+        for e in examples or schema.examples
+    ]
+    return Wording(asked, shown, names)
+
+
+def _is_named(record: JsonSchema) -> bool:
+    return any(IDENTITY in field and must_be_quoted(field) for field in properties(record).values())
+
+
+def _plain_words(names: Sequence[str]) -> dict[str, str]:
+    """Spell `CELL_TYPE` as "cell type". Grounding reads either spelling."""
     words = {name: name.replace("_", " ").lower() for name in names}
     return words if len(set(words.values())) == len(words) else {name: name for name in words}
 
 
-def respelled(value: Any, words: Mapping[str, str]) -> Any:
+def _respelled(value: Any, words: Mapping[str, str]) -> Any:
     if isinstance(value, dict):
-        return {key: respelled(inner, words) for key, inner in value.items()}
+        return {key: _respelled(inner, words) for key, inner in value.items()}
     if isinstance(value, list):
-        return [respelled(inner, words) for inner in value]
+        return [_respelled(inner, words) for inner in value]
     return words.get(value, value) if isinstance(value, str) else value
 
 
-def with_way_out(schema: JsonSchema, words: Mapping[str, str]) -> JsonSchema:
-    """Offer the types in plain words, and one more that grounding rejects, so that none is forced on a misfit."""
-    schema = copy.deepcopy(schema)
-    for _, node in walk(schema):
-        if "enum" in node and all(name in words for name in node["enum"]):
-            node["enum"] = list(dict.fromkeys([*respelled(node["enum"], words), OTHER]))
-    return schema
+def _without(records: Any, name: str | None) -> Any:
+    if isinstance(records, list):
+        return [_without(record, name) for record in records]
+    return {key: v for key, v in records.items() if key != name} if isinstance(records, dict) else records
 
 
 def bounded(schema: JsonSchema, text: str) -> JsonSchema:
     """Bound every list by the length of the text, since a small model may repeat itself for ever."""
     schema = copy.deepcopy(schema)
-    most = 4 + estimate_tokens(text) // _TOKENS_AN_ITEM
-    for _, node in walk(schema):
+    tokens = estimate_tokens(text)
+    for path, node in walk(schema):
         if node.get("type") == "array":
-            node["maxItems"] = most
-    if key_terms := len(properties(schema)) > 1 and properties(schema).get("key_terms"):
-        key_terms["maxItems"] = most // 3
+            node["maxItems"] = 4 + tokens // (_TOKENS_A_MENTION if path == "entities" else _TOKENS_A_RECORD)
+        elif path.rpartition(".")[2] == QUOTE and node.get("type") == "string":
+            node["maxLength"] = _LONGEST_QUOTE
     return schema
 
 
@@ -53,6 +89,6 @@ def refuse_full_lists(reply: dict[str, Any], schema: JsonSchema, *, may_repeat: 
         members = reply.get(key)
         is_main = key != "key_terms" or len(properties(schema)) == 1
         if is_main and isinstance(members, list):
-            count = len(set(map(as_json, members))) if may_repeat else len(members)
+            count = len(set(map(as_json, _without(members, QUOTE)))) if may_repeat else len(members)
             if count == node.get("maxItems"):
                 raise TooBig("the reply reached the limit on its length", as_json(reply))

@@ -125,7 +125,9 @@ class Editor:
     def _changed(self, item: Item, before: Any, shown: dict[str, Any]) -> None:
         # The score was for what the item said before.
         item.verdict, item.is_reviewed = item.verdict and Verdict(None, "changed by the reviewer"), True
-        self._log("change", before, shown | described(item))
+        self._log(
+            "change", before, described(item) | {k: v for k, v in shown.items() if k not in described(item)}
+        )
 
     def _log(self, action: Any, before: Any, after: Any) -> None:
         self._findings.edits.append(Edit(action=action, before=before, after=after, feedback=self._feedback))

@@ -6,7 +6,7 @@ from typing import Any
 
 from structsense.documents.abbreviations import find_abbreviations
 from structsense.documents.document import Chunk, Document
-from structsense.facts.findings import Entity, Findings, Item, Node, Value
+from structsense.facts.findings import Entity, Findings, Item, Node, Value, first_span
 from structsense.facts.mentions import NOT_IN_TEXT, entities_at, ground_mentions, merge_entities
 from structsense.facts.merging import Merger
 from structsense.facts.records import field_schema, ground_record, output_name
@@ -89,6 +89,8 @@ def combine(document: Document, parts: Iterable[Findings], stage: str) -> Findin
             getattr(whole, name).extend(getattr(part, name))
     if whole.records:
         whole.records = Merger(find_abbreviations(document.text)).records(whole.records)
+        keys = list(dict.fromkeys(record.key for record in whole.records))
+        whole.records.sort(key=lambda record: (keys.index(record.key), first_span(record)))
     incomplete: dict[Item, str] = {}
     for record in whole.records:
         if missing := ", ".join(dict.fromkeys(_missing(record.fields, record.schema, record.key))):

@@ -34,6 +34,8 @@ class Passage:
     def __init__(self, document: Document, chunk: Chunk) -> None:
         self.document = document
         self.span = Span(chunk.start, chunk.end)
+        table = document.table_at(chunk.start) if chunk.header else None
+        self._header = Span(table.start, table.start + len(table.header)) if table else None
 
     def find(self, value: object, anchors: Sequence[Span] = (), reach: int | None = None) -> Span | None:
         """Return the occurrence inside an anchor or its sentence, or else the nearest within `reach` of the first."""
@@ -46,7 +48,8 @@ class Passage:
         within = self.span
         if near and reach is not None:
             within = Span(max(within.start, near.start - reach), min(within.end, near.end + reach))
-        return self._find(value, within, (near.start + near.end) // 2 if near else within.start)
+        found = self._find(value, within, (near.start + near.end) // 2 if near else within.start)
+        return found or (self._header and self._find(value, self._header, self._header.start))
 
     def closest_sentence(self, text: str, share: float) -> Span | None:
         """Return the sentence that has the most of a text's words, if it has at least that share of them."""

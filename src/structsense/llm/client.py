@@ -121,12 +121,12 @@ class Client:
             body["logprobs"] = True
         if request.stop:
             body["stop"] = request.stop
-        room = self.context_window(endpoint) - prompt_tokens(messages)
         if endpoint.provider == "local":
             body["max_tokens"] = request.reply_tokens
         elif endpoint.provider == "openrouter":
             body["plugins"] = [{"id": "context-compression", "enabled": False}]
         elif endpoint.provider == "ollama":
+            room = self.context_window(endpoint) - prompt_tokens(messages)
             if room < 200:
                 raise TooBig(
                     f"the prompt does not fit {endpoint.name}; "

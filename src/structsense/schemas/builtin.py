@@ -59,7 +59,7 @@ class Triples(BaseModel):
 
 class Argument(BaseModel):
     role: Annotated[str, Identity, Inferred, Mark(TYPES, "roles")]
-    text: Name
+    text: Annotated[str, Identity, Align()]
 
 
 class Event(BaseModel):

@@ -77,7 +77,7 @@ def read_draft(reply: str, request: str) -> Schema:
         if own and (name := _name(record)):
             many = record.get("many") is not False
             if many and own.get("name") == {"type": "string"}:
-                own["name"] = {"type": "string", "identity": True}
+                own["name"] = {"type": "string", "identity": True, "align": True}
             fields[f"found_{name}" if name in MENTION_KEYS else name] = {"many": many, "fields": own}
     if not fields:
         raise InvalidReply('"records" holds no record with a name and fields')

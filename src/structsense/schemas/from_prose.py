@@ -9,7 +9,7 @@ from structsense.errors import ModelError
 from structsense.llm.replies import read_json
 from structsense.llm.request import JsonSchema
 from structsense.schemas.json_schema import from_json_schema
-from structsense.schemas.marks import ENTITY, IDENTITY
+from structsense.schemas.marks import ALIGN, ENTITY, IDENTITY
 from structsense.schemas.schema import LABEL_KEYS, TEXT_KEYS, Schema, element, properties
 
 SCHEMA_OF_TYPE = {
@@ -149,7 +149,7 @@ def _shape_of(value: Any, *, is_listed: bool = False) -> JsonSchema:
         # A name identifies a thing, but not one of several measurements of it.
         is_measurement = name == "name" and any(field.get("type") == "number" for field in fields.values())
         if is_listed and name and not is_measurement:
-            fields[name][IDENTITY] = True
+            fields[name] |= {IDENTITY: True, ALIGN: name == "name"}
         return {"type": "object", "properties": fields} if fields else {"type": "object"}
     if isinstance(value, str):
         named = {

@@ -20,7 +20,7 @@ _DROPPED = ("$schema", "$id", "$defs", "definitions", "title", "default", "examp
 def from_json_schema(source: JsonSchema, name: str) -> Schema:
     """A list, or a record that declares its identity, stands for a list of such records named `name`."""
     _check(source)
-    if source.get("x-format-version", FORMAT_VERSION) != FORMAT_VERSION:
+    if str(source.get("x-format-version", FORMAT_VERSION)) != str(FORMAT_VERSION):
         raise ConfigError("the schema was written by a newer release. Upgrade structsense-crew.")
     root = _Flattener(source).flatten(source, 0)
     task_type = root.pop("x-task-type", Schema.task_type)

@@ -1,5 +1,7 @@
 """From the schema of a result to the schema of a model's reply, which also asks for quotes."""
 
+from collections.abc import Container
+
 from structsense.llm.reply_schemas import STRING, array_of, object_of
 from structsense.llm.request import JsonSchema
 from structsense.schemas.marks import IDENTITY
@@ -17,15 +19,16 @@ def quote_key(node: JsonSchema) -> str:
     return f"supporting_{QUOTE}" if QUOTE in properties(node) else QUOTE
 
 
-def reply_schema(schema: Schema) -> JsonSchema | None:
-    """Return None for a schema that takes any reply."""
+def reply_schema(schema: Schema, unquoted: Container[str] = ()) -> JsonSchema | None:
+    """Return None for a schema that takes any reply. The records under the `unquoted` keys get no quote."""
     fields = {}
     has_loose_fields = False
     for key, node in schema.fields.items():
         if key in MENTION_KEYS:
             fields[key] = _asked(node)
         elif holds_records(key, node):
-            record = _with_quote(_asked(element(node)), quote_key(element(node)))
+            record = _asked(element(node))
+            record = record if key in unquoted else _with_quote(record, quote_key(element(node)))
             fields[key] = array_of(record) if node.get("type") == "array" else _or_null(record)
         else:
             # One chunk may not hold even a required field.
@@ -62,4 +65,4 @@ def _or_null(node: JsonSchema) -> JsonSchema:
 
 
 def _with_quote(node: JsonSchema, key: str) -> JsonSchema:
-    return object_of(**node["properties"], **{key: STRING}) if "properties" in node else node
+    return object_of(**node["properties"], **{key: dict(STRING)}) if "properties" in node else node

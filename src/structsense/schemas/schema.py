@@ -44,6 +44,11 @@ class Schema:
         return any(key in self.fields for key in MENTION_KEYS) or any(ENTITY in n for _, n in walk(self.root))
 
     @property
+    def is_only_lists(self) -> bool:
+        """Whether nothing in it is said of the document as a whole."""
+        return all(node.get("type") == "array" for node in self.fields.values())
+
+    @property
     def is_aligned(self) -> bool:
         return self.lists_mentions or any(node.get(ALIGN) for _, node in walk(self.root))
 
