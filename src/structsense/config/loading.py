@@ -55,7 +55,7 @@ def load_config(agents: ConfigSource, tasks: ConfigSource, embedder: ConfigSourc
             wholes[path] = data
             raw = {key: value for key, value in data.items() if key not in _SECTIONS} | raw
             data = data.get(section) or {}
-        raw[section] = data
+        raw |= {section: data} if data else {}
     try:
         spec = _validated(raw)
     except _Mistake as mistake:
