@@ -84,11 +84,11 @@ def _whole_names(index: ConceptIndex, found: Shortlist) -> Features:
 
 
 def _outranked(terms: Array, features: Features) -> Array:
-    """Tell which candidates must yield to a label that equals the term, or to a name equal once normalised."""
+    """Tell which candidates must yield to a name that equals the term, as written or once normalised."""
     is_safe = ~features["one_abbreviated"] & ~features["is_inexact"] & ~features["rewritten"]
-    has_label = _best(terms, is_safe & features["same_folded"] & features["is_label"])[terms]
-    has_name = _best(terms, is_safe & features["same_joined"])[terms]
-    outranked: Array = np.maximum(has_label * ~features["same_folded"], has_name * (features["fit"] < 1))
+    has_exact = _best(terms, is_safe & features["same_folded"])[terms]
+    has_normal = _best(terms, is_safe & features["same_joined"])[terms]
+    outranked: Array = np.maximum(has_exact * ~features["same_folded"], has_normal * (features["fit"] < 1))
     return outranked
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -15,7 +17,8 @@ from structsense.ontology.shortlist import Shortlist, shortlist
 from structsense.search.arrays import Array
 from structsense.search.embedder import Embedder
 
-_BATCH = 512
+_BATCH_CHARACTERS = 16_000
+"""The memory that a batch takes grows with the length of its terms."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,9 @@ class Matcher:
     def match(self, queries: Sequence[Query], top_k: int, min_score: float) -> list[list[Match]]:
         """Return each query's best concepts."""
         results = []
-        for start in range(0, len(queries), _BATCH):
-            results += self._by_name(queries[start : start + _BATCH], top_k, min_score)
+        lengths = np.cumsum([len(query.long_form or query.text) + 10 for query in queries])
+        for _, batch in groupby(zip(lengths // _BATCH_CHARACTERS, queries, strict=True), itemgetter(0)):
+            results += self._by_name([query for _, query in batch], top_k, min_score)
         keys = np.array([identifier_key(query.text.strip()) for query in queries], np.int64)
         for place, concept in enumerate(self.index.by_identifier.first(keys, -1).tolist()):
             text = queries[place].text.strip()

@@ -11,7 +11,7 @@ from structsense.ontology.features import Features
 from structsense.search.arrays import Array
 
 FIXED_WEIGHTS = {"outranked": -8.0, "symbol_as_word": -6.0, "spelt_out": 3.0}
-"""Rules, not fitted: a label equal to the term comes first, CAT is no cat, and the sentence can explain PC."""
+"""Rules, not fitted: a name equal to the term comes first, CAT is no cat, and the sentence can explain PC."""
 
 
 @dataclass(frozen=True)

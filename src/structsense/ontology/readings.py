@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from structsense.ontology.formulas import spell_formulas
@@ -11,6 +11,7 @@ from structsense.ontology.words import head_position, normal_word, normal_words,
 from structsense.search.arrays import fingerprints
 
 REWRITES = ("none", "formula", "joined", "cut", "expanded", "species")
+_MAX_REWRITES = 4
 
 _ANIMAL_DESCRIPTION = re.compile(
     r"^(?:(?:(?i:(?:fe)?male|adult|young|old|aged|juvenile|neonatal|newborn|larval|pregnant|healthy|control|and|"
@@ -41,7 +42,7 @@ def read_terms(index: ConceptIndex, texts: Sequence[str]) -> list[Reading]:
     readings = []
     for reading, text in zip(plain, texts, strict=True):
         if reading.words:
-            readings += [reading, *_rewritten(reading, known, expansions)]
+            readings += [reading, *islice(_rewritten(reading, known, expansions), _MAX_REWRITES)]
             if (spelt := spell_formulas(text)) != text:
                 readings.append(_read(reading.term, spelt, "formula"))
             if is_taxonomy and (bare := _ANIMAL_DESCRIPTION.sub("", text)) != text:
