@@ -1,6 +1,5 @@
 """Sentence embeddings from an ONNX model."""
 
-import os
 import shutil
 import threading
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ import numpy as np
 
 from structsense import progress
 from structsense.errors import SetupError
+from structsense.quiet import quiet_onnxruntime
 from structsense.search.arrays import Array
 from structsense.search.dense import quantise
 from structsense.storage import atomic_path, data_folder
@@ -21,8 +21,6 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MODEL_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 _MAX_TOKENS = 256
 _TOKENS_AT_ONCE = 512
-_NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"
-_ENVIRONMENT_LOCK = threading.Lock()
 
 
 class Embedder:
@@ -87,22 +85,13 @@ class Embedder:
 
 
 def _open_session(weights: str) -> Any:
-    # Only this variable stops the runtime reporting to its maker. It is read once, so we can take it back.
-    with _ENVIRONMENT_LOCK:
-        before = os.environ.get(_NO_TELEMETRY)
-        os.environ[_NO_TELEMETRY] = "1"
-        try:
-            import onnxruntime  # type: ignore[import-untyped]
+    with quiet_onnxruntime():
+        import onnxruntime  # type: ignore[import-untyped]
 
-            onnxruntime.disable_telemetry_events()
-            options = onnxruntime.SessionOptions()
-            options.intra_op_num_threads = 1  # On inputs this short, more threads mostly wait.
-            return onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
-        finally:
-            if before is None:
-                del os.environ[_NO_TELEMETRY]
-            else:
-                os.environ[_NO_TELEMETRY] = before
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # On inputs this short, more threads mostly wait.
+        return onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
 
 
 def _download(model: str, name: str) -> str:

@@ -22,6 +22,7 @@ SYNONYMS: dict[str, Scope] = {
     OBO_IN_OWL + "hasNarrowSynonym": "narrow",
     OBO_IN_OWL + "hasSynonym": "related",
     OBO + "IAO_0000118": "exact",  # "alternative label", which OBI and its relatives use for synonyms
+    OBO + "UBPROP_0000007": "related",  # "has relational adjective": hepatic, for the liver
     SKOS + "altLabel": "exact",
     SKOS + "hiddenLabel": "related",
 }

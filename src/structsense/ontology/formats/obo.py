@@ -20,7 +20,7 @@ _SCOPES: dict[str, Scope] = {"exact": "exact", "related": "related", "broad": "b
 _LINE = re.compile(
     r"\n[ \t]*(?:\[(\w+)\]|(id|name|is_a|(?:exact_|related_|broad_|narrow_)?synonym|alt_id|is_obsolete"
     r"|replaced_by|ontology|data-version|idspace"
-    r"|property_value(?=: (?:\S*Label|\S*IAO.0000118|owl:versionInfo) ))[ \t]*:(.*))",
+    r"|property_value(?=: (?:\S*Label|\S*IAO.0000118|\S*UBPROP.0000007|has_relational_adjective|owl:versionInfo) ))[ \t]*:(.*))",
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"\s*(\w*)')
@@ -101,7 +101,8 @@ def _take(draft: Draft, tag: str, value: str) -> None:
     elif tag == "is_obsolete":
         draft.obsolete = _first_word(value).lower() == "true"
     elif tag == "property_value" and (quoted := _QUOTED.search(value)):
-        draft.state(_PROPERTIES.iri(_first_word(value)), _unescape(quoted[1]))
+        relation = _first_word(value).replace("has_relational_adjective", "UBPROP:0000007")
+        draft.state(_PROPERTIES.iri(relation), _unescape(quoted[1]))
 
 
 def _first_word(value: str) -> str:

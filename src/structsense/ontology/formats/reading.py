@@ -56,8 +56,9 @@ def read_ontology(
     elif isinstance(source, str) and _FOUNDRY_ID.fullmatch(given) and not Path(given).is_file():
         urls = [f"{FOUNDRY}{given.lower()}.{suffix}" for suffix in ("obo", "owl")]
         if packaged := packaged_ontology(given):
+            extent = ", which has all animals but few other taxa" if packaged.name == "NCBITaxon" else ""
             notify(
-                f"Using the packaged copy of {packaged.name} ({packaged.version}). "
+                f"Using the packaged copy of {packaged.name} ({packaged.version}){extent}. "
                 f"For the latest release, with synonym scopes, add {urls[0]}"
             )
             return packaged._replace(name=name or packaged.name)

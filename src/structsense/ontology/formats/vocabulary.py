@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import IO, cast
 from urllib.parse import quote
 
-from structsense.documents.formats.delimited import _separator
+from structsense.documents.formats.delimited import separator_of
 from structsense.documents.formats.text import text_of
 from structsense.documents.limits import MAX_BYTES
 from structsense.errors import SourceError
@@ -58,7 +58,7 @@ def read_vocabulary(stream: IO[bytes], name: str, notify: Callable[[str], None])
 
 def _plain_list(text: str) -> Header:
     sample = text[:100_000].strip()
-    if _separator(sample) in sample:
+    if separator_of(sample) in sample:
         first = sample.partition("\n")[0]
         raise SourceError(
             f"no column is headed `label` (the first line is {first[:100]!r}). Put that header above the "
