@@ -52,6 +52,8 @@ def auroc(rows):
 
 
 def with_interval(measure, rows):
+    if np.isnan(measure(rows)):
+        return "-"
     draws = np.random.default_rng(0).integers(len(rows), size=(RESAMPLES, len(rows)))
     low, high = np.nanpercentile([measure([rows[index] for index in draw]) for draw in draws], [2.5, 97.5])
     return f"{measure(rows):.2f} ({low:.2f} to {high:.2f})"
@@ -63,7 +65,7 @@ def main():
     parser.add_argument("--sets", nargs="+", choices=sets.SETS, default=list(sets.SETS))
     parser.add_argument("--model", default="local")
     parser.add_argument("--base_url")
-    parser.add_argument("--size", type=int, default=60, help="passages or sentences a set")
+    parser.add_argument("--size", type=int, default=30, help="passages or sentences a set")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--no_judge", action="store_true")
     arguments = parser.parse_args()

@@ -4,8 +4,10 @@ import json
 import random
 from dataclasses import dataclass
 
+from structsense.config.loading import templates
 from structsense.documents.chunking import chunk_document
 from structsense.documents.read import document_from_text
+from structsense.yaml_file import read_yaml
 
 CRAFT_LABELS = {
     "BRAIN_REGION": "anatomy",
@@ -65,26 +67,48 @@ def crossner(data, domain):
     )
 
 
-def nyt11(data):
+def nyt11(data, *, with_examples):
+    """The shortest sentence for each relation is kept out of the samples, to serve as its example."""
     folder = data / "relations" / "nyt11"
+    rows, types = _read(folder / "sentences.json"), _read(folder / "class.json")
+    shortest_first = sorted(rows, key=lambda row: len(row["sentence"]))
+    first = {}
+    for row in shortest_first:
+        first.setdefault(row["relation_list"][0]["relation"], row)
+    config = read_yaml(templates()["general"])
+    if with_examples:
+        config["task_config"]["extraction_task"]["examples"] = [
+            {
+                "text": row["sentence"],
+                "reply": {"relations": [_typed(relation) for relation in row["relation_list"]]},
+            }
+            for row in first.values()
+        ]
     samples = [
         Sample(row["sentence"], {(r["head"], r["relation"], r["tail"]) for r in row["relation_list"]})
-        for row in _read(folder / "sentences.json")
+        for row in rows
+        if row not in first.values()
     ]
     return LabelledSet(
         samples,
-        {"schema": "relations", "relation_types": _read(folder / "class.json")},
+        {"agent_config": config, "schema": "relations", "relation_types": types},
         lambda result: {
             (r["head"], r["relation"], r["tail"]): r.get("judge_score") for r in result["relations"]
         },
     )
 
 
+def _typed(relation):
+    """The gold does not say what kind of thing an end is."""
+    ends = {end: {end: relation[end], f"{end}_type": "name"} for end in ("head", "tail")}
+    return ends["head"] | {"relation": relation["relation"]} | ends["tail"]
+
+
 SETS = {
     "craft": craft,
     "crossner-ai": lambda data: crossner(data, "ai"),
-    "crossner-science": lambda data: crossner(data, "science"),
-    "nyt11": nyt11,
+    "nyt11": lambda data: nyt11(data, with_examples=False),
+    "nyt11-examples": lambda data: nyt11(data, with_examples=True),
 }
 
 

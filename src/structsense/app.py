@@ -118,6 +118,8 @@ class StructSenseFlow:
         stages = select_stages(
             self._stages, self._settings, wants_feedback=self._wants_feedback or bool(feedback)
         )
+        if feedback and not any(stage.kind == "feedback" for stage in stages):
+            raise ConfigError("Feedback was given, but humanfeedback_task is skipped. Leave one of them out.")
         async with self._run(stages, text) as run:
             run.feedback = feedback
             await run_pipeline(run, self._schema, preloaded_stages or {})

@@ -26,6 +26,7 @@ def endpoints(*llms, **arguments):
         ("openrouter/openai/gpt-4o", {}, ("openai/gpt-4o", OPENROUTER, "router")),
         ("openrouter/auto", {}, ("openrouter/auto", OPENROUTER, "router")),
         ({"model": "openai/gpt-4o", "base_url": OPENROUTER}, {}, ("openai/gpt-4o", OPENROUTER, "router")),
+        ("gpt-4o", {"model": "openai/m", "base_url": PROXY}, ("m", PROXY, None)),
         ("gpt-4o", {}, ("gpt-4o", "https://api.openai.com/v1", "openai")),
         (
             {"model": "ollama/a:8b", "base_url": "http://localhost:11434/"},

@@ -36,7 +36,8 @@ def test_all_four_stages_run_as_crewai_agents(run, server, capfd):
     def align(call):
         if "UBERON:0001876" not in call.prompt:
             return action("concept_mapping", term="amygdala")
-        return final({"choices": [{"id": 1, "concept": "UBERON:0001876"}]})
+        asked = re.findall(r'^(\d+)\. "', call.prompt, re.M)
+        return final({"choices": [{"id": number, "concept": "UBERON:0001876"} for number in asked]})
 
     server.entities = {"Granule neurons": "CELL_TYPE", "mouse": "SPECIES"}
     server.scripts = {

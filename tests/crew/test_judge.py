@@ -16,7 +16,7 @@ def test_the_judge_sees_each_distinct_item_under_its_passage(run, server):
 def test_omitted_items_are_asked_again_and_invented_ones_ignored(run, server):
     def careless(call):
         if len(call.numbered) == 7:
-            given = [{"id": n, "score": 0.5} for n in (1, 2, 3, 99, 0, "x")] + [{"id": 4, "score": 7}]
+            given = [{"id": n, "score": 0.5} for n in (1, 2, 3, 99, -1, "x")] + [{"id": 4, "score": 7}]
             return {
                 "scores": given,
                 "remarks": [{"id": 2, "remark": "Too broad."}, {"id": 99, "remark": "?"}],

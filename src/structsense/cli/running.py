@@ -44,7 +44,10 @@ run_options = options(
     (
         "--save_file",
         "Save the result here in place of printing it.",
-        {"type": click.Path(dir_okay=False, path_type=Path)},
+        {
+            "type": click.Path(dir_okay=False),
+            "callback": lambda _context, _option, path: Path(path).expanduser() if path else None,
+        },
     ),
     ("--instruction", "Say what to extract, in a sentence. No config is needed.", {}),
     (
@@ -90,7 +93,8 @@ def open_flow(save_file: Path | None, config: str | None, **arguments: Any) -> A
     from structsense.app import StructSenseFlow
 
     if save_file:
-        inputs = [Path(path) for path in (config, arguments["source"]) if path and os.path.isfile(path)]  # noqa: PTH113
+        named = (config, arguments["source"], arguments["schema"], arguments["env_file"])
+        inputs = [path for path in named if path and os.path.isfile(path)]  # noqa: PTH113  (a URL may be no path)
         if save_file.exists() and any(map(save_file.samefile, inputs)):
             raise ConfigError(f"--save_file would overwrite the input {save_file}. Choose another name.")
         save_file.parent.mkdir(parents=True, exist_ok=True)

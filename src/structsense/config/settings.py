@@ -2,9 +2,18 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
 
 from structsense.config.environment import Environment
 from structsense.config.specs import Names, Types
@@ -39,7 +48,7 @@ class Settings(BaseModel):
     skip_judge_llm: bool = False
     min_judge_score: float | None = Field(None, ge=0, le=1)
     enable_human_feedback: bool | None = None
-    stage_output_dir: Path | None = None
+    stage_output_dir: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
 
     direct_extraction_api: bool | None = None
     direct_judge_api: bool | None = None

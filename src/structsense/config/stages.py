@@ -107,7 +107,9 @@ def _endpoint(agent: AgentSpec, default: AgentSpec, settings: Settings, environm
             model, written, environment.text, redirected=model.split("/")[0] != llm.model.split("/")[0]
         )
     else:
-        endpoint = resolve_endpoint(model, settings.base_url, environment.text)
+        endpoint = resolve_endpoint(
+            model, settings.base_url, environment.text, redirected=bool(settings.base_url)
+        )
     if llm:
         # The file's key, window and extra parameters belong to the file's address.
         is_same_host = endpoint.host == _host_of(llm.model, written, environment)

@@ -21,7 +21,10 @@ from structsense.schemas.marks import ALIGN
 
 async def align(run: Run, stage: Stage) -> None:
     findings = run.findings
-    findings.errors = [problem for problem in findings.errors if problem.stage != stage.key]
+    subjects: list[Entity | Value] = [*findings.entities, *findings.key_terms]
+    for subject in subjects + [value for record in findings.records for _, value in record.values()]:
+        if subject.alignment and subject.alignment.provenance != "reviewer":
+            subject.alignment = None  # preloaded from a later stage, and to be done again
     await align_new(run, stage)
     findings.methods["alignment_method"] = "direct_tool_call" if stage.is_direct else "alignment_agent"
     findings.methods["alignment_llm_skipped"] = stage.is_direct

@@ -30,6 +30,8 @@ SMALL_MENTION_CHUNK = 500
 SMALL_LIST_CHUNK = 1000
 SMALL_FORM_CHUNK = 3000
 
+_AT_BOUND = "the model listed as many items as so short a text is allowed, so some may be missing"
+
 
 async def extract(run: Run, stage: Stage) -> None:
     extractor = _Extractor(run, stage)
@@ -86,20 +88,25 @@ class _Extractor:
             usual = MENTION_CHUNK if settings.enable_chunking else room
         return min(settings.chunk_size or usual, settings.max_extraction_chunk_chars or room, room)
 
-    async def read(self, chunk: Chunk, index: int) -> list[Findings]:
+    async def read(self, chunk: Chunk, index: int, depth: int = 0) -> list[Findings]:
         document = self._run.document
         halves = split_chunk(document, chunk)
         try:
-            reply = await self._run.ask(self._stage, self._question(chunk, is_divisible=bool(halves)))
+            reply, is_short = await self._run.ask(
+                self._stage, self._question(chunk, is_divisible=bool(halves))
+            )
         except ModelError as error:
-            if isinstance(error, TooBig) and halves:
+            # A model that spends its whole limit on thinking about a quarter will do so for any piece.
+            if isinstance(error, TooBig) and halves and (error.partial != "" or depth < 2):
                 return [
                     part
-                    for half in await together(self.read(half, index) for half in halves)
+                    for half in await together(self.read(half, index, depth + 1) for half in halves)
                     for part in half
                 ]
             return [self._failed(chunk, index, error)]
         findings = self._ground(chunk, reply)
+        if is_short:
+            findings.errors.append(self._problem(chunk, index, _AT_BOUND))
         await separate_senses(self._run, self._stage, findings)
         return [findings]
 
@@ -108,19 +115,15 @@ class _Extractor:
         self.failures.append(error)
         findings = Findings()
         with contextlib.suppress(ModelError):
-            if isinstance(error, TooBig) and (partial := salvage_json(error.partial)):
+            if isinstance(error, TooBig) and (partial := salvage_json(error.partial or "")):
                 findings = self._ground(chunk, shape_reply(partial, self._run.schema))
-        findings.errors.append(
-            Problem(
-                scope="chunk",
-                index=index,
-                error=str(error),
-                stage=self._stage.key,
-                start=chunk.start,
-                end=chunk.end,
-            )
-        )
+        findings.errors.append(self._problem(chunk, index, str(error)))
         return findings
+
+    def _problem(self, chunk: Chunk, index: int, error: str) -> Problem:
+        return Problem(
+            scope="chunk", index=index, error=error, stage=self._stage.key, start=chunk.start, end=chunk.end
+        )
 
     def _ground(self, chunk: Chunk, reply: dict[str, Any]) -> Findings:
         self.replies[chunk] = reply
@@ -128,21 +131,26 @@ class _Extractor:
             self._run.document, chunk, reply, self._run.schema, self._stage.key, self._examples
         )
 
-    def _question(self, chunk: Chunk, *, is_divisible: bool) -> Question[dict[str, Any]]:
+    def _question(self, chunk: Chunk, *, is_divisible: bool) -> Question[tuple[dict[str, Any], bool]]:
         text = self._run.document.text[chunk.start : chunk.end]
         schema = self._schema
         if schema and self._stage.endpoint.provider == "local":
             schema = small_models.bounded(schema, text)
+        has_sentences = self._run.document.sentence_at(chunk.start).end < chunk.end
 
-        # Halves of a sentence, or of a form, would lose more than a second reading gains.
-        halving_helps = (
-            self._run.schema.lists_mentions and self._run.document.sentence_at(chunk.start).end < chunk.end
-        )
-
-        def parse(reply: str) -> dict[str, Any]:
+        def parse(reply: str) -> tuple[dict[str, Any], bool]:
+            """Return the reply, and whether a bound cut it short."""
             shaped = shape_reply(read_json(reply), self._run.schema)
-            small_models.refuse_full_lists(shaped, schema or {}, may_repeat=not halving_helps)
-            return shaped
+            full = small_models.full_lists(shaped, schema or {})
+            is_short = not all(map(small_models.repeats_itself, full))
+            # Halves of a form, or of the sentence that states a relation, would lose more than they gain.
+            if has_sentences:
+                is_halved = is_short or (full and self._run.schema.lists_mentions)
+            else:
+                is_halved = is_short and self._run.schema.fields.keys() <= set(MENTION_KEYS)
+            if is_halved and is_divisible:
+                raise TooBig(_AT_BOUND)
+            return shaped, is_short
 
         return Question(
             self._rules,

@@ -4,7 +4,7 @@ import asyncio
 import copy
 import re
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from structsense import progress
@@ -14,7 +14,7 @@ from structsense.crew.alignment import align_new, look_up
 from structsense.crew.listing import item_line
 from structsense.crew.question import Question
 from structsense.crew.run import Run
-from structsense.documents.chunking import chunk_document
+from structsense.documents.chunking import chunk_document, split_chunk
 from structsense.documents.document import Chunk
 from structsense.errors import ModelError
 from structsense.facts.editing import CONCEPT, Change, Editor
@@ -22,7 +22,7 @@ from structsense.facts.findings import Findings, Item, described, first_span
 from structsense.llm.numbered import number_of, together
 from structsense.llm.replies import as_list, read_json
 from structsense.llm.reply_schemas import INTEGER, STRING, array_of, object_of, outline
-from structsense.llm.request import InvalidReply
+from structsense.llm.request import InvalidReply, TooBig
 from structsense.ontology.records import Query
 from structsense.schemas.reply import reply_schema
 
@@ -83,19 +83,27 @@ def _numbered(findings: Findings) -> dict[int, Item]:
 
 
 async def apply_feedback(run: Run, stage: Stage, feedback: str) -> None:
-    parts = _parts(run, stage, feedback)
-
-    async def ask(chunk: Chunk, items: Numbered) -> dict[str, Any] | ModelError:
+    async def ask(chunk: Chunk, items: Numbered) -> list[tuple[Chunk, Numbered, dict[str, Any] | ModelError]]:
         try:
-            return await run.ask(stage, _question(run, feedback, chunk, items))
+            return [(chunk, items, await run.ask(stage, _question(run, feedback, chunk, items)))]
         except ModelError as error:
-            return error
+            if isinstance(error, TooBig) and len(items) > 1 and (halves := split_chunk(run.document, chunk)):
+                return [
+                    part
+                    for half in await together(ask(*pair) for pair in _share(halves, items))
+                    for part in half
+                ]
+            return [(chunk, items, error)]
 
     with progress.step("Applying feedback"):
-        replies = await together(ask(chunk, items) for chunk, items in parts)
-    run.report_failures(stage, replies, f"parts did not get the feedback '{feedback}'")
+        parts = [
+            part
+            for group in await together(ask(*pair) for pair in _parts(run, stage, feedback))
+            for part in group
+        ]
+    run.report_failures(stage, [reply for *_, reply in parts], f"parts did not get the feedback '{feedback}'")
     editor = Editor(run.document, run.schema, run.findings, stage.key, feedback)
-    for (chunk, items), reply in zip(parts, replies, strict=True):
+    for chunk, items, reply in parts:
         if not isinstance(reply, ModelError):
             await _apply(run, editor, chunk, items, reply)
     await asyncio.to_thread(editor.finish)
@@ -105,7 +113,7 @@ async def apply_feedback(run: Run, stage: Stage, feedback: str) -> None:
 
 
 def _parts(run: Run, stage: Stage, feedback: str) -> list[tuple[Chunk, Numbered]]:
-    """Cut the text to fit the model, and put each item with the part where it first occurs."""
+    """Cut the text so that each part fits the model along with its items."""
     items = _numbered(run.findings)
     room = min(run.room(stage, _RULES + feedback), run.settings.downstream_max_input_chars)
     text = run.document.text
@@ -117,11 +125,15 @@ def _parts(run: Run, stage: Stage, feedback: str) -> list[tuple[Chunk, Numbered]
         # Shown items that the feedback is not about, a small model edits some of them anyway.
         named = {n: item for n, item in items.items() if _is_named(n, item, feedback)}
         items = named or items
+    return _share(chunks, items)
+
+
+def _share(chunks: Sequence[Chunk], items: Numbered) -> list[tuple[Chunk, Numbered]]:
+    """Put each item with the chunk in which it first occurs."""
     parts: list[dict[int, Item]] = [{} for _ in chunks]
     for number, item in items.items():
-        parts[max(bisect_right(chunks, first_span(item).start, key=lambda chunk: chunk.start) - 1, 0)][
-            number
-        ] = item
+        position = bisect_right(chunks, first_span(item).start, key=lambda chunk: chunk.start)
+        parts[max(position - 1, 0)][number] = item
     return list(zip(chunks, parts, strict=True))
 
 
@@ -161,13 +173,16 @@ async def _apply(run: Run, editor: Editor, chunk: Chunk, items: Numbered, reply:
             editor.refuse("it names no item", edit)
         return items.get(number or 0)
 
-    for edit in as_list(reply.get("change")):
-        if (item := item_for(edit)) and isinstance(edit, dict):
-            change = Change(str(edit.get("field")), edit.get("value"))
-            if change.names_concept:
-                editor.set_concept(item, change, (await look_up(run, [Query(str(change.value))]))[0])
-            else:
-                editor.change(item, change)
+    changes = [
+        (item, Change(str(edit.get("field")), edit.get("value")))
+        for edit in as_list(reply.get("change"))
+        if (item := item_for(edit)) and isinstance(edit, dict)
+    ]
+    for item, change in sorted(changes, key=lambda pair: pair[1].turn):
+        if change.names_concept:
+            editor.set_concept(item, change, (await look_up(run, [Query(str(change.value))]))[0])
+        else:
+            editor.change(item, change)
     editor.remove([item for item in map(item_for, as_list(reply.get("remove"))) if item])
     if reply.get("add"):
         editor.add(chunk, reply["add"])

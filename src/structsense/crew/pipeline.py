@@ -53,6 +53,8 @@ async def run_pipeline(run: Run, schema: SchemaSource | None, preloaded: Mapping
         elif position > loaded:
             if stage.kind == "extraction":
                 run.schema = await choose_schema(run, schema)
+            # A preloaded result may hold the errors of this stage's earlier try.
+            run.findings.errors = [problem for problem in run.findings.errors if problem.stage != stage.key]
             await _STEPS[stage.kind](run, stage)
             _save_stage(run, position, stage)
         return not run.is_aborted

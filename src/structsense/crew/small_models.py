@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from structsense.crew.question import as_json
-from structsense.llm.request import JsonSchema, TooBig, estimate_tokens
+from structsense.llm.request import JsonSchema, estimate_tokens
 from structsense.schemas.marks import IDENTITY, TYPES
 from structsense.schemas.reply import QUOTE, quote_key, reply_schema
 from structsense.schemas.schema import Example, Schema, element, must_be_quoted, properties, walk
@@ -83,12 +83,16 @@ def bounded(schema: JsonSchema, text: str) -> JsonSchema:
     return schema
 
 
-def refuse_full_lists(reply: dict[str, Any], schema: JsonSchema, *, may_repeat: bool) -> None:
-    """A list that reached its bound had more to say, or went round in a circle before the end of the text."""
-    for key, node in properties(schema).items():
-        members = reply.get(key)
-        is_main = key != "key_terms" or len(properties(schema)) == 1
-        if is_main and isinstance(members, list):
-            count = len(set(map(as_json, _without(members, QUOTE)))) if may_repeat else len(members)
-            if count == node.get("maxItems"):
-                raise TooBig("the reply reached the limit on its length", as_json(reply))
+def full_lists(reply: dict[str, Any], schema: JsonSchema) -> list[list[Any]]:
+    """Return the lists that reached their bound: the model had more to say, or went round in a circle."""
+    fields = properties(schema)
+    main = [key for key in fields if key != "key_terms"] or list(fields)
+    return [
+        reply[key]
+        for key in main
+        if isinstance(reply.get(key), list) and len(reply[key]) == fields[key].get("maxItems")
+    ]
+
+
+def repeats_itself(members: list[Any]) -> bool:
+    return len(set(map(as_json, _without(members, QUOTE)))) < len(members)

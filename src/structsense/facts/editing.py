@@ -1,8 +1,11 @@
 """Apply a reviewer's edits. An edited item is grounded like a new one, so it too points into the text."""
 
+import contextlib
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from structsense.documents.document import Chunk, Document
@@ -37,6 +40,13 @@ CONCEPT = "concept"
 class Change:
     field: str
     value: Any
+
+    @property
+    def turn(self) -> tuple[bool, list[int]]:
+        """Values are cleared last and from a list's end, so that no change moves the place that another names."""
+        return is_blank(self.value), [
+            -int(index) for index in re.findall(r"\[(\d+)\]", self.field) if is_blank(self.value)
+        ]
 
     @property
     def is_of_concept(self) -> bool:
@@ -135,13 +145,6 @@ class Editor:
     def _change_entity(self, entity: Entity, change: Change) -> None:
         if is_blank(change.value):
             raise Unfit("it gives no value")
-        for record in self._findings.records:
-            for path, value in [pair for pair in record.values() if pair[1].entity is entity]:
-                if change.field in TEXT_KEYS:
-                    self._change_record(record, Change(path, change.value))
-                elif change.field in LABEL_KEYS and isinstance(value.schema[ENTITY], str):
-                    beside = "".join(path.rpartition(".")[:2]) + value.schema[ENTITY]
-                    self._change_record(record, Change(beside, change.value))
         if change.field in LABEL_KEYS and entity.label:
             asked = element(self._schema.fields.get("entities", {}))
             entity.label = fit_value(str(change.value), properties(asked).get(label_key(asked), {}))
@@ -156,6 +159,18 @@ class Editor:
         else:
             raise Unfit(f"it has no field '{change.field}'")
         entity.alignment = None
+        self._follow(entity, change)
+
+    def _follow(self, entity: Entity, change: Change) -> None:
+        """Make the same change in each record that the entity is an end of."""
+        for record in self._findings.records:
+            for path, value in [pair for pair in record.values() if pair[1].entity is entity]:
+                if change.field in TEXT_KEYS:
+                    self.change(record, Change(path, change.value))
+                elif isinstance(value.schema[ENTITY], str):
+                    self.change(
+                        record, Change("".join(path.rpartition(".")[:2]) + value.schema[ENTITY], change.value)
+                    )
 
     def _reword(self, entity: Entity, text: str) -> None:
         """Move each occurrence to the new wording in its sentence."""
@@ -193,8 +208,13 @@ class Editor:
 
 def _assign(values: Any, path: str, value: Any) -> None:
     steps = [int(index) if index else name for name, index in re.findall(r"([^.\[\]]+)|\[(\d+)\]", path)]
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        with contextlib.suppress(ValueError):
+            value = json.loads(value)
     try:
-        for step in steps[:-1]:
+        for step, following in pairwise(steps):
+            if isinstance(values, dict):
+                values.setdefault(step, [] if isinstance(following, int) else {})
             values = values[step]
         if isinstance(values, list) and steps[-1] == len(values):
             values.append(value)

@@ -234,8 +234,12 @@ class Result(Evidenced):
             yield "", ResultRecord(**{name: value for name, value in own.items() if name in names}, **judged)
         for key, value in own.items():
             for member in value if isinstance(value, list) else [value]:
-                if isinstance(member, dict) and member.keys() >= {"evidence", "conflicts"}:
+                if is_record(member):
                     yield key, ResultRecord(**member)
+
+
+def is_record(value: Any) -> bool:
+    return isinstance(value, dict) and value.keys() >= {"evidence", "conflicts"}
 
 
 RESULT_KEYS = frozenset(field.alias or name for name, field in Result.model_fields.items())

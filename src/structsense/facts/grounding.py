@@ -6,10 +6,10 @@ from typing import Any
 
 from structsense.documents.abbreviations import find_abbreviations
 from structsense.documents.document import Chunk, Document
-from structsense.facts.findings import Entity, Findings, Item, Node, Value, first_span
+from structsense.facts.findings import Entity, Findings, Item, Node, Record, Value, first_span
 from structsense.facts.mentions import NOT_IN_TEXT, entities_at, ground_mentions, merge_entities
 from structsense.facts.merging import Merger
-from structsense.facts.records import field_schema, ground_record, output_name
+from structsense.facts.records import field_schema, ground_record, ground_records, output_name
 from structsense.facts.support import Passage
 from structsense.llm.replies import as_list, unwrap
 from structsense.llm.request import InvalidReply, JsonSchema
@@ -32,16 +32,27 @@ def shape_reply(value: Any, schema: Schema) -> dict[str, Any]:
     reply = unwrap(value, keys)
     for key in keys:
         if schema.fields[key].get("type") == "array" and isinstance(reply.get(key), dict):
-            inner = reply[key]
-            is_numbered = all(name.isdigit() for name in inner)
-            reply[key] = (
-                [item for members in inner.values() for item in as_list(members)] if is_numbered else [inner]
-            )
+            reply[key] = _ungrouped(reply[key], by_label=key == "entities")
+    if "entities" in keys and not reply.keys() & keys and all(isinstance(v, list) for v in reply.values()):
+        return {"entities": _ungrouped(reply, by_label=True)}
     if not reply.keys() & keys and len(reply) == 1 and isinstance(lone := next(iter(reply.values())), dict):
         return shape_reply(lone, schema)
     if not reply.keys() & keys:
         raise InvalidReply(f"it has none of the keys {', '.join(keys)}")
     return reply
+
+
+def _ungrouped(groups: dict[str, Any], *, by_label: bool) -> list[Any]:
+    """Return the items of an object that numbers them, or that groups entities by label. Any other is one item."""
+    if all(name.isdigit() for name in groups):
+        return [item for members in groups.values() for item in as_list(members)]
+    if by_label and all(isinstance(members, list) for members in groups.values()):
+        return [
+            {"label": label} | (item if isinstance(item, dict) else {"entity": item})
+            for label, members in groups.items()
+            for item in members
+        ]
+    return [groups]
 
 
 def ground_reply(
@@ -60,7 +71,7 @@ def ground_reply(
 
     passage = Passage(document, chunk)
     loose = {}
-    records = []
+    records: list[Record | None] = []
     for key, value in _with_shared_options(reply).items():
         node = schema.fields.get(key) or _guessed(value)
         if key in MENTION_KEYS:
@@ -69,11 +80,13 @@ def ground_reply(
             )
             getattr(findings, key).extend(mentions)
         elif holds_records(key, node):
-            name, is_listed = output_name(key, is_top_level=True), node.get("type") == "array"
-            records += [
-                ground_record(passage, name, v, element(node), reject, is_listed=is_listed)
-                for v in as_list(value)
-            ]
+            name, members = output_name(key, is_top_level=True), as_list(value)
+            if node.get("type") == "array":
+                records += ground_records(passage, name, members, element(node), reject)
+            else:
+                records += [
+                    ground_record(passage, name, one, node, reject, is_listed=False) for one in members
+                ]
         else:
             loose[key] = value
     records.append(ground_record(passage, "", loose, schema.root, reject, is_listed=False))

@@ -20,6 +20,7 @@ from structsense.facts.format import (
     Judged,
     Result,
     ResultRecord,
+    is_record,
 )
 from structsense.facts.grounding import combine, ground_reply, shape_reply
 from structsense.facts.mentions import entities_at
@@ -27,6 +28,7 @@ from structsense.facts.records import field_schema
 from structsense.llm.replies import as_list
 from structsense.llm.request import JsonSchema
 from structsense.ontology.records import Lookup, Match
+from structsense.schemas.reply import holds_records
 from structsense.schemas.schema import MENTION_KEYS, Schema, element
 
 _STAND_INS = ("direct-api: default score", "auto-approved: no items or API key")
@@ -63,7 +65,7 @@ def load_findings(data: Mapping[str, Any], document: Document, schema: Schema, s
             loader.add_result(read_result(data, origin))
         else:
             loader.add_foreign(data)
-    except (ValidationError, ModelError, KeyError, TypeError) as error:
+    except (ValidationError, ModelError, AttributeError, KeyError, TypeError) as error:
         raise ConfigError(f"{origin} is not a saved stage of this task: {error}") from None
     return combine(document, loader.parts, stage)
 
@@ -90,6 +92,9 @@ class _Loader:
             )
         for key, saved in result.records():
             self._add_record(key, saved, isinstance((result.model_extra or {}).get(key), list))
+        for key, members in (result.model_extra or {}).items():  # records that a person has added to the file
+            if holds_records(key, field_schema(self._schema.root, key)):
+                self._ground({key: [m for m in as_list(members) if not is_record(m)]})
 
     def add_foreign(self, data: Mapping[str, Any]) -> None:
         reply = {
@@ -105,7 +110,10 @@ class _Loader:
         places = fields.get("occurrences") or []
         spans = [self._anchor(text, place.get("global_start"), place.get("sentence")) for place in places]
         # Grounding the mention afresh checks its label and reads its other fields.
-        part = self._ground({key: [saved]}, next(filter(None, spans), None))
+        proposal = (
+            {name: value for name, value in fields.items() if name != "id"} if fields is saved else saved
+        )
+        part = self._ground({key: [proposal]}, next(filter(None, spans), None))
         entities: list[Entity] = getattr(part, key)
         if entities and any(spans):
             extra = {
@@ -142,8 +150,9 @@ class _Loader:
         for entry in saved.conflicts:
             rivals.setdefault(entry.field, []).append(entry)
         evidence = {entry.field: [entry, *rivals.get(entry.field, ())] for entry in saved.evidence}
-        names = {path.replace("[", ".").split(".")[0] for path in evidence} | {*schema.get("properties", ())}
-        given = {name: value for name, value in (saved.model_extra or {}).items() if name in names}
+        derived = {f"{entry.field}_id" for entry in saved.evidence if entry.entity_id}
+        derived |= {f"mapped_{entry.field}_concept" for entry in saved.evidence}
+        given = {k: v for k, v in (saved.model_extra or {}).items() if k not in derived or k in evidence}
         try:
             fields = {
                 name: node

@@ -32,7 +32,7 @@ def ground_mentions(
     readable = []
     for proposal in proposals:
         try:
-            readable.append((proposal, *_read(proposal, schema, labelled)))
+            readable.append((proposal, *_read(proposal, schema, labelled, reject)))
         except Unfit as error:
             reject(str(error), proposal)
     located = locate_mentions(document, chunk, [mention for _, mention, _ in readable])
@@ -73,7 +73,9 @@ def label_key(schema: JsonSchema) -> str:
     return next((key for key in LABEL_KEYS if key in properties(schema)), "label")
 
 
-def _read(proposal: Any, schema: JsonSchema, labelled: bool) -> tuple[Mention, dict[str, list[Any]]]:
+def _read(
+    proposal: Any, schema: JsonSchema, labelled: bool, reject: Reject
+) -> tuple[Mention, dict[str, list[Any]]]:
     fields = proposal if isinstance(proposal, dict) else {"entity": proposal}
     text_key = next((key for key in TEXT_KEYS if fields.get(key) is not None), "entity")
     text = fields.get(text_key)
@@ -83,13 +85,29 @@ def _read(proposal: Any, schema: JsonSchema, labelled: bool) -> tuple[Mention, d
     label = ""
     if labelled:
         used.add(key := next((key for key in LABEL_KEYS if fields.get(key)), "label"))
-        if not isinstance(fields.get(key), str) or not fields[key].strip():
+        is_optional = bool(schema) and label_key(schema) not in properties(schema)
+        given = fields.get(key) or ("entity" if is_optional else None)
+        if not isinstance(given, str) or not given.strip():
             raise Unfit("it has no label")
-        label = fit_value(fields[key].strip(), properties(schema).get(label_key(schema), {}))
+        label = fit_value(given.strip(), properties(schema).get(label_key(schema), {}))
     context = fields.get("context") or fields.get("sentence")
-    extra = {
-        name: [value]
-        for name, value in fields.items()
-        if name not in _OURS and name not in used and value not in (None, "", [])
+    others = {
+        name: value for name, value in fields.items() if name not in used and value not in (None, "", [])
     }
-    return Mention(str(text).strip(), label, context if isinstance(context, str) else None), extra
+    return Mention(str(text).strip(), label, context if isinstance(context, str) else None), _extra(
+        others, schema, reject
+    )
+
+
+def _extra(fields: dict[str, Any], schema: JsonSchema, reject: Reject) -> dict[str, list[Any]]:
+    extra = {}
+    for name, value in fields.items():
+        node = properties(schema).get(name)
+        if name in _OURS and (node is None or (name in ResultEntity.model_fields and name != "id")):
+            continue
+        try:
+            is_plain = node and node.get("type") not in ("object", "array")
+            extra["id_" if name == "id" else name] = [fit_value(value, node) if node and is_plain else value]
+        except Unfit as error:
+            reject(str(error), {"field": f"entities.{name}", "value": value})
+    return extra

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from structsense.documents.document import Span
+from structsense.documents.evidence import locate_quote
 from structsense.facts.findings import Node, Record, Value, values_in
 from structsense.facts.format import RECORD_KEYS, RESULT_KEYS
 from structsense.facts.mentions import NOT_IN_TEXT, Reject
@@ -30,8 +31,37 @@ def field_schema(schema: JsonSchema, name: str) -> JsonSchema:
     return fields.get(name) or fields.get(name.removesuffix("_")) or {}
 
 
+def ground_records(
+    passage: Passage, key: str, proposals: Sequence[Any], schema: JsonSchema, reject: Reject
+) -> list[Record]:
+    """Where its place alone identifies a record, a repeat is the next place with those words, if there is one."""
+    marked = {name: field[IDENTITY] for name, field in properties(schema).items() if IDENTITY in field}
+    by_place = next(iter(marked)) if list(marked.values()) == ["occurrence"] else ""
+    records = []
+    last: dict[Span, Span] = {}
+    for proposal in proposals:
+        record = ground_record(passage, key, proposal, schema, reject, is_listed=True)
+        if record and isinstance(value := record.fields.get(by_place), Value):
+            first = value.spans[0]
+            rest = Span(last[first].end, passage.span.end) if first in last else None
+            if later := rest and locate_quote(passage.document, str(value.value), rest):
+                record = ground_record(
+                    passage, key, proposal, schema, lambda *_: None, is_listed=True, at=later
+                )
+            last[first] = later or last.get(first, first)
+        records += [record] if record else []
+    return records
+
+
 def ground_record(
-    passage: Passage, key: str, proposal: Any, schema: JsonSchema, reject: Reject, *, is_listed: bool
+    passage: Passage,
+    key: str,
+    proposal: Any,
+    schema: JsonSchema,
+    reject: Reject,
+    *,
+    is_listed: bool,
+    at: Span | None = None,
 ) -> Record | None:
     """Return the record, or None after rejecting it. A single bad value is rejected without the rest."""
     dropped: list[tuple[str, Any]] = []
@@ -40,7 +70,7 @@ def ground_record(
         quote = fields.pop(quote_key(schema), None)
         if all(map(is_blank, fields.values())):
             return None
-        anchor = _anchor(passage, quote, fields, schema)
+        anchor = at or _anchor(passage, quote, fields, schema)
         grounded = _Grounder(passage, dropped).fields(fields, schema, [anchor] if anchor else [], key)
         if not any(values_in(grounded)):
             raise Unfit(dropped[0][0] if dropped else "it has no values")
@@ -99,14 +129,17 @@ class _Grounder:
         """Raise Unfit if a field that the object cannot do without is missing or bad."""
         declared = properties(schema)
         spelling = {name.lower(): name for name in declared}
+        spelling |= {"resource_name": "name"} if "name" in declared and "name" not in given else {}
         given = {
             name if name in declared else spelling.get(name.lower(), name): v for name, v in given.items()
         }
+        others = schema.get("additionalProperties")
+        others = others if isinstance(others, dict) else {}
         grounded: dict[str, Node] = {}
         for name in dict.fromkeys([*declared, *given]):
-            node, value, where = declared.get(name, {}), given.get(name), f"{path}.{name}".lstrip(".")
+            node, value, where = declared.get(name, others), given.get(name), f"{path}.{name}".lstrip(".")
             is_vital = IDENTITY in node or ENTITY in node
-            if is_blank(value) and value not in node.get("enum", ()):
+            if self._is_absent(value, node, anchors):
                 if is_vital:
                     raise Unfit(f"it has no {name}")
                 continue
@@ -118,12 +151,22 @@ class _Grounder:
                 self._dropped.append((str(error), {"field": where, "value": value}))
         return grounded
 
+    def _is_absent(self, value: Any, schema: JsonSchema, anchors: Sequence[Span]) -> bool:
+        """The words "N/A" and "null" mean no value, unless the text says them, as an option or a genotype may."""
+        if not is_blank(value) or value in schema.get("enum", ()):
+            return False
+        reach = None if must_be_quoted(schema) else 0
+        return not (isinstance(value, str) and value.strip() and self._passage.find(value, anchors, reach))
+
     def _node(self, value: Any, schema: JsonSchema, anchors: Sequence[Span], path: str) -> Node:
         if "anyOf" in schema:
             return self._first_fit(value, schema, anchors, path)
         kind = schema.get("type")
         if kind == "array" or (kind is None and isinstance(value, list)):
-            return list(self._members(as_list(value), element(schema), anchors, path))
+            members, most = as_list(value), schema.get("maxItems")
+            if most is not None and len(members) > most:
+                raise Unfit(f"it has more than {most} items")
+            return list(self._members(members, element(schema), anchors, path))
         if kind == "object" or (kind is None and isinstance(value, dict)):
             fields = _as_object(value, schema)
             return self.fields(fields, schema, self._with_own(fields, schema, anchors), path)
@@ -132,29 +175,37 @@ class _Grounder:
         return ground_value(self._passage, fit_value(value, schema), schema, anchors)
 
     def _first_fit(self, value: Any, schema: JsonSchema, anchors: Sequence[Span], path: str) -> Node:
+        """Take the alternative that loses the fewest values, and then the one whose keys or type are closest."""
         shared = {key: rule for key, rule in schema.items() if key != "anyOf"}
         keys = set(value) if isinstance(value, dict) else set()
-        is_text = isinstance(value, str)
-        reason = ""
-        for option in sorted(
-            schema["anyOf"],
-            key=lambda option: (
-                len(keys - set(properties(option))),
-                is_text != (option.get("type") == "string"),
-            ),
-        ):
+        fits, reason = [], ""
+        for option in schema["anyOf"]:
+            trial = _Grounder(self._passage, [])
             try:
-                return self._node(value, shared | option, anchors, path)
+                node = trial._node(value, shared | option, anchors, path)
             except Unfit as error:
                 reason = reason or str(error)
-        raise Unfit(reason)
+                continue
+            is_converted = isinstance(value, str) != (option.get("type") == "string")
+            fits.append(
+                (
+                    (len(trial._dropped), len(keys - set(properties(option))), is_converted),
+                    node,
+                    trial._dropped,
+                )
+            )
+        if not fits:
+            raise Unfit(reason)
+        _, node, dropped = min(fits, key=lambda fit: fit[0])
+        self._dropped += dropped
+        return node
 
     def _members(
         self, values: list[Any], schema: JsonSchema, anchors: Sequence[Span], path: str
     ) -> Iterator[Node]:
         for value in values:
             try:
-                if not is_blank(value):
+                if not self._is_absent(value, schema, anchors):
                     yield self._node(value, schema, anchors, path)
             except Unfit as error:
                 self._dropped.append((str(error), {"field": path, "value": value}))

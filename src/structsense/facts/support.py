@@ -15,7 +15,10 @@ LONGEST_SENTENCE = 1000
 _WORD = re.compile(rf"[{CJK}]|[^\W{CJK}]{{4,}}|\d+")
 _LIST_MARKER = r"(?!^\d+[.)] )"
 _NUMBER = re.compile(
-    "(?m)" + _LIST_MARKER + r"(?<![\w.])[-−]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?"
+    "(?m)"
+    + _LIST_MARKER
+    + rf"(?<![^\W{CJK}])(?<!\.)"
+    + r"[-−]?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?"
 )
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from structsense.errors import ModelError
 from structsense.llm.cache import ReplyCache, cache_key
 from structsense.llm.endpoints import Endpoint
+from structsense.llm.replies import strip_thinking
 from structsense.llm.request import InvalidReply, Message, Reply, Request, TooBig, prompt_tokens
 from structsense.llm.usage import Usage
 
@@ -109,11 +110,13 @@ class Client:
         body = self._body(endpoint, request, messages)
         schema = request.schema if constrain else None
         response = await self._connect(endpoint).post("/chat/completions", body, schema)
-        usage = _usage(endpoint, response)
-        self.usage[request.purpose].add(usage)
-        if endpoint.provider == "ollama" and 0 < usage.input_tokens < prompt_tokens(messages) / 2 - 500:
-            raise TooBig(f"{endpoint.name} read only part of the prompt; its context window is too small")
-        return _first_token(response) if request.wants_chance else _content(endpoint, response)
+        try:
+            self.usage[request.purpose].add(usage := _usage(endpoint, response))
+            if endpoint.provider == "ollama" and 0 < usage.input_tokens < prompt_tokens(messages) / 2 - 500:
+                raise TooBig(f"{endpoint.name} read only part of the prompt; its context window is too small")
+            return _first_token(response) if request.wants_chance else _content(endpoint, response)
+        except (AttributeError, LookupError, TypeError):
+            raise ModelError(f"{endpoint.name} sent a response that is not a chat completion") from None
 
     def _body(self, endpoint: Endpoint, request: Request[Any], messages: Sequence[Message]) -> dict[str, Any]:
         body: dict[str, Any] = {"model": endpoint.model, "messages": messages, "temperature": 0}
@@ -154,20 +157,20 @@ def _key(endpoint: Endpoint, *parts: Any) -> str:
 
 
 def _usage(endpoint: Endpoint, response: dict[str, Any]) -> Usage:
-    reported = response.get("usage") or {}
+    given = response.get("usage")
+    reported = (
+        {k: v for k, v in given.items() if isinstance(v, int | float)} if isinstance(given, dict) else {}
+    )
     return Usage(
         calls=1,
-        input_tokens=reported.get("prompt_tokens") or 0,
-        output_tokens=reported.get("completion_tokens") or 0,
+        input_tokens=int(reported.get("prompt_tokens", 0)),
+        output_tokens=int(reported.get("completion_tokens", 0)),
         cost=0.0 if endpoint.is_small else reported.get("cost"),
     )
 
 
 def _first_token(response: dict[str, Any]) -> str:
-    try:
-        first = response["choices"][0]["logprobs"]["content"][0]
-    except (LookupError, TypeError):
-        raise ModelError("the reply has no log-probabilities") from None
+    first = response["choices"][0]["logprobs"]["content"][0]
     return f"{math.exp(first['logprob'])} {first['token']}"
 
 
@@ -180,5 +183,8 @@ def _content(endpoint: Endpoint, response: dict[str, Any]) -> str:
     if message.get("refusal") or choice.get("finish_reason") == "content_filter":
         raise ModelError(f"{endpoint.name} declined: {message.get('refusal') or 'content filter'}")
     if choice.get("finish_reason") == "length":
-        raise TooBig("the reply was cut off", content)
+        advice = (
+            "" if strip_thinking(content) else " before it began. Raise max_tokens, or lower reasoning_effort"
+        )
+        raise TooBig(f"the reply was cut off{advice}", strip_thinking(content))
     return str(content)

@@ -38,8 +38,12 @@ def answers_by_id(
 ) -> dict[int, dict[str, Any]]:
     """Return the usable answers to items 1 to `count`. The caller asks again for the rest."""
     answers: dict[int, dict[str, Any]] = {}
-    for answer in as_list(unwrap(reply, [key]).get(key)):
-        number = number_of(answer.get("id"), count) if isinstance(answer, dict) else None
+    given = [answer for answer in as_list(unwrap(reply, [key]).get(key)) if isinstance(answer, dict)]
+    ids = {str(answer.get("id")) for answer in given}
+    if "0" in ids and str(count) not in ids:
+        raise InvalidReply("it numbers the items from 0, and they are numbered from 1")
+    for answer in given:
+        number = number_of(answer.get("id"), count)
         if number and is_usable(number, answer):
             answers.setdefault(number, answer)
     if not answers:

@@ -1,8 +1,9 @@
 """Get the JSON out of a reply, repairing what can be repaired without guessing at content."""
 
 import json
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from structsense.llm.request import InvalidReply, TooBig
@@ -21,18 +22,45 @@ def strip_thinking(text: str) -> str:
 
 def read_json(text: str) -> Any:
     """Return the reply's JSON value, whatever thinking, fences or prose stand around it."""
-    candidates = list(_bracketed(strip_thinking(text)))
-    if not candidates:
+    values = json_values(strip_thinking(text))
+    if not values:
         raise InvalidReply("the reply holds no JSON")
-    # Prose may quote the empty format, or a word in brackets; the answer is the longest value.
-    return _load(max(reversed(candidates), key=len))
+    objects = [value for value in values if isinstance(value, dict)]
+    if len(objects) < 2:
+        return objects[0] if objects else [member for value in values for member in value]
+    # A model may give a line for each item, or a block for each key.
+    is_a_line_each = len({next(iter(value), None) for value in objects}) == 1 and not _starts_with_list(
+        objects[0]
+    )
+    return objects if is_a_line_each else _joined(pair for value in objects for pair in value.items())
+
+
+def json_values(text: str) -> list[Any]:
+    """Return the objects and lists in a text. Broken ones count only if none is sound, as an echoed format is not."""
+    candidates = list(dict.fromkeys(_bracketed(text)))
+    sound = [value for value in map(_parsed, candidates) if value is not None]
+    is_enough = any(isinstance(value, dict) for value in sound) or len(sound) == len(candidates)
+    return sound if is_enough else [_repaired(max(reversed(candidates), key=len))]
+
+
+def _starts_with_list(value: dict[str, Any]) -> bool:
+    return isinstance(next(iter(value.values()), []), list)
+
+
+def _joined(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Make an object in which a key that comes twice keeps both its lists."""
+    joined: dict[str, Any] = {}
+    for key, value in pairs:
+        is_more = isinstance(value, list) and isinstance(joined.get(key), list)
+        joined[key] = [*joined[key], *value] if is_more else value
+    return joined
 
 
 def salvage_json(text: str) -> Any:
     """Return what a cut-off reply held up to its last closed object, or None."""
     opening = _OPENING.search(text)
     whole = text[opening.start() : text.rfind("}") + 1] if opening else ""
-    return _load(whole) if whole else None
+    return _repaired(whole) if whole else None
 
 
 def unwrap(value: dict[str, Any] | list[Any], keys: Sequence[str]) -> dict[str, Any]:
@@ -41,8 +69,8 @@ def unwrap(value: dict[str, Any] | list[Any], keys: Sequence[str]) -> dict[str, 
     A list under no known key is taken for the first of `keys`.
     """
     if isinstance(value, list):
-        if len(value) == 1 and isinstance(value[0], dict) and isinstance(value[0].get(keys[0]), list):
-            return dict(value[0])
+        if value and all(isinstance(part, dict) and isinstance(part.get(keys[0]), list) for part in value):
+            return _joined(pair for part in value for pair in part.items())
         return {keys[0]: value}
     spelling = {key.lower(): key for key in keys}
     value = {spelling.get(key.lower().replace(" ", "_"), key): inner for key, inner in value.items()}
@@ -79,14 +107,25 @@ def _bracketed(text: str) -> Iterator[str]:
             raise TooBig("the reply was cut off", text)
 
 
-def _load(text: str) -> Any:
+def _parsed(text: str) -> Any:
     try:
-        value = json.loads(text, strict=False, parse_constant=lambda _name: None)
+        value = json.loads(
+            text,
+            strict=False,
+            object_pairs_hook=_joined,
+            parse_constant=lambda _name: None,
+            parse_float=lambda digits: float(digits) if math.isfinite(float(digits)) else None,
+        )
     except ValueError:
-        import json_repair
-
-        value = json_repair.loads(text, skip_json_loads=True)
-    if not isinstance(value, dict | list):
-        raise InvalidReply("the reply is not valid JSON")
+        return None
     # Half an escaped emoji could never be written to a file.
     return json.loads(_LONE_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+
+
+def _repaired(text: str) -> Any:
+    import json_repair
+
+    value = _parsed(json_repair.repair_json(text, skip_json_loads=True))
+    if not isinstance(value, dict | list):
+        raise InvalidReply("the reply is not valid JSON")
+    return value

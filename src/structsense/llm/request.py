@@ -22,9 +22,10 @@ class InvalidReply(ModelError):
 class TooBig(ModelError):
     """The prompt does not fit the model, or the reply was cut off. A smaller piece of work may succeed."""
 
-    def __init__(self, message: str, partial: str = "") -> None:
+    def __init__(self, message: str, partial: str | None = None) -> None:
         super().__init__(message)
         self.partial = partial
+        """What a cut-off reply had said."""
 
 
 @dataclass(frozen=True)

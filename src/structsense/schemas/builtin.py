@@ -124,7 +124,7 @@ class Activity(BaseModel):
 
 
 class Item(BaseModel):
-    question: Name
+    question: Annotated[str, Mark(IDENTITY, "occurrence")]
     inputType: Literal["radio", "checkbox", "text", "number", "date"] | None = None
     responseOptions: Annotated[
         list[ResponseOption], Field(description="[] if it offers the shared ones")

@@ -21,15 +21,19 @@ key_phrases:
     reply:
       key_terms: [Coral bleaching, marine heatwaves, symbiotic algae]
 relations:
-  - text: Ada Lovelace, who was born in London, wrote notes on the Analytical Engine.
+  - text: After a long illness, and with her notes on the engine little read, Ada Lovelace died in London at the age of 36.
     reply:
       relations:
-        - {head: Ada Lovelace, head_type: person, relation: born in, tail: London, tail_type: location, quote: "Ada Lovelace, who was born in London"}
-        - {head: Ada Lovelace, head_type: person, relation: wrote about, tail: Analytical Engine, tail_type: machine, quote: wrote notes on the Analytical Engine}
-  - text: The dose was doubled in May. Metformin is the first choice for type 2 diabetes.
+        - {head: Ada Lovelace, head_type: person, relation: died in, tail: London, tail_type: location}
+  - text: The dose was doubled in May. Metformin, which activates AMPK, is the first choice for type 2 diabetes.
     reply:
       relations:
-        - {head: Metformin, head_type: drug, relation: treats, tail: type 2 diabetes, tail_type: disease, quote: Metformin is the first choice for type 2 diabetes}
+        - {head: Metformin, head_type: drug, relation: activates, tail: AMPK, tail_type: protein}
+        - {head: Metformin, head_type: drug, relation: treats, tail: type 2 diabetes, tail_type: disease}
+  - text: The programmer Grace Hopper, then a director at Remington Rand, did not expect the work to be finished that year.
+    reply:
+      relations:
+        - {head: Grace Hopper, head_type: person, relation: works for, tail: Remington Rand, tail_type: company}
 triples:
   - text: The dose was doubled in May. Metformin, which activates AMPK, is the first choice for type 2 diabetes.
     reply:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from structsense.errors import ModelError
-from structsense.llm.replies import read_json
+from structsense.llm.replies import json_values
 from structsense.llm.request import JsonSchema
 from structsense.schemas.json_schema import from_json_schema
 from structsense.schemas.marks import ALIGN, ENTITY, IDENTITY
@@ -44,29 +44,35 @@ _BY_KEY = {
     "resource": r"(?:extracted_)?resources?",
     "ner": r"entities|entity",
 }
-_BY_WORD = {
-    "relation_extraction": r"\b(?:relation(?:ship)?s?|triples?|triplets?)\b",
-    "event_extraction": r"\bevents? extraction\b|\A(?!.*\b(?:entity|entities|ner)\b).*\bevents?\b",
-    "resource": r"\A(?!.*\b(?:named entit|ner\b))(?=.*\bresources?\b).*\b(?:extract\w*|datasets?|tools?|models?)\b",
-    "ner": r"\b(?:entity|entities|ner)\b",
-    "keyphrase_extraction": r"\bkey ?(?:phrase|word|term)s?\b",
-    "structured_extraction": r"\bstructured extractions?\b",
-}
+_ASKS_FOR = r"\b(?:extract|identify|find|list|get|give|detect|annotate|return)\w*"
+# A word in passing ("keep its relationship to the sentence", "adverse events") does not make the task.
+_BY_WORD = (
+    ("event_extraction", r"\bevents? extraction\b"),
+    (
+        "relation_extraction",
+        r"\b(?:relation(?:ship)?|triple|triplet)s? (?:extraction|(?:between|among) (?:\w+ ){0,3}entit)"
+        rf"|{_ASKS_FOR}(?: \w+,?){{0,5}} (?:relation(?:ship)?|triple|triplet)s?\b(?! to\b)",
+    ),
+    ("ner", r"\b(?:named entit(?:y|ies)|ner)\b"),
+    ("resource", r"\A(?=.*\bresources?\b).*\b(?:extract\w*|datasets?|tools?|models?)\b"),
+    ("ner", r"\b(?:entity|entities)\b"),
+    ("keyphrase_extraction", r"\bkey ?(?:phrase|word|term)s?\b"),
+    ("structured_extraction", r"\bstructured extractions?\b"),
+    ("event_extraction", rf"{_ASKS_FOR}(?: \w+){{0,3}} events?\b"),
+)
 _ENDS = (("head", "tail"), ("subject", "object"), ("source", "target"), ("entity1", "entity2"))
 _ELLIPSIS = re.compile(r'("(?:[^"\\]|\\.)*")|,?\s*(?:\.\.\.|…)')
 
 
 def detect_task_type(description: str, expected_output: str = "") -> str:
     """Go by the keys that `expected_output` asks for, then by whole words of the description."""
-    example = example_in(expected_output)
+    example = _unwrapped(example_in(expected_output))
     keys = [*example, *(key for value in example.values() for key in _first_object(value) if key == "entity")]
     for task_type, pattern in _BY_KEY.items():
         if any(re.fullmatch(pattern, key) for key in keys):
             return task_type
     words = re.sub(r"[\s_-]+", " ", description.lower())
-    return next(
-        (task_type for task_type, pattern in _BY_WORD.items() if re.search(pattern, words)), "extraction"
-    )
+    return next((task_type for task_type, pattern in _BY_WORD if re.search(pattern, words)), "extraction")
 
 
 def example_in(expected_output: str) -> dict[str, Any]:
@@ -75,7 +81,7 @@ def example_in(expected_output: str) -> dict[str, Any]:
     if "{{" in text:  # braces doubled for str.format
         text = text.replace("{{", "{").replace("}}", "}")
     try:
-        example = read_json(text)
+        example = next(filter(None, json_values(text)), None)
     except ModelError:
         return {}
     return example if isinstance(example, dict) else {"items": example} if example else {}
@@ -84,17 +90,29 @@ def example_in(expected_output: str) -> dict[str, Any]:
 def derive_schema(expected_output: str, task_type: str, builtin: Schema | None) -> Schema | None:
     """Return the schema that `expected_output` shows, or `builtin` if it shows no fields of its own."""
     example = example_in(expected_output)
+    if example.get("type") == "object" and isinstance(example.get("properties"), dict):
+        return replace(from_json_schema(example, "expected_output"), task_type=task_type)
     if builtin and task_type in ("ner", "resource"):
-        return _extended(builtin, example)
-    if builtin and not any(map(_first_object, example.values())):
+        return _extended(builtin, _unwrapped(example))
+    if builtin and (not example or task_type == "keyphrase_extraction"):
         return builtin
     if not example:
         return None
     shape = _shape_of(example)
+    for key, value in example.items():  # a list that is named but not shown
+        if value == [] and key == "entities":
+            properties(shape)[key] = _shape_of([{"entity": "", "label": ""}])
+        elif value == [] and builtin and re.fullmatch(_BY_KEY.get(task_type, "key_terms"), key):
+            properties(shape)[key] = next(iter(builtin.fields.values()))
     if task_type == "relation_extraction":
         for node in properties(shape).values():
             _mark_ends(properties(element(node)))
     return replace(from_json_schema(shape, "expected_output"), task_type=task_type)
+
+
+def _unwrapped(example: dict[str, Any]) -> dict[str, Any]:
+    inner = next(iter(example.values())) if len(example) == 1 else None
+    return inner if isinstance(inner, dict) and inner.keys() & {"entities", "resources"} else example
 
 
 def _mark_ends(fields: dict[str, JsonSchema]) -> None:
@@ -112,12 +130,9 @@ def _extended(builtin: Schema, example: dict[str, Any]) -> Schema:
     main = next(iter(properties(root)))
     fields = properties(element(properties(root)[main]))
     known = {*fields, *COMPUTED, *TEXT_KEYS, *LABEL_KEYS, "resource_name"}
-    is_wrapped = main not in example and any(map(_first_object, example.values()))
-    shown = (
-        next(filter(None, map(_first_object, example.values())))
-        if is_wrapped
-        else _first_object(example.get(main))
-    )
+    objects = [_first_object(example[main])] if main in example else map(_first_object, example.values())
+    # Not any object will do: one of lists is entities grouped by label, and another may be about the paper.
+    shown = next((found for found in objects if found.keys() & {*TEXT_KEYS, "resource_name"}), {})
     extra = {k: _shape_of(v) for k, v in shown.items() if k not in known and not k.startswith("mapped_")}
     beside = {k: _shape_of(v) for k, v in example.items() if main in example and k not in properties(root)}
     fields.update(extra)
@@ -149,7 +164,9 @@ def _shape_of(value: Any, *, is_listed: bool = False) -> JsonSchema:
         # A name identifies a thing, but not one of several measurements of it.
         is_measurement = name == "name" and any(field.get("type") == "number" for field in fields.values())
         if is_listed and name and not is_measurement:
-            fields[name] |= {IDENTITY: True, ALIGN: name == "name"}
+            is_code = "text" in fields or "_" in str(value[name])  # such as phq9_1, which the model makes up
+            marks = {IDENTITY: "occurrence"} if name == "question" else {IDENTITY: True, ALIGN: True}
+            fields[name] |= {} if is_code else marks
         return {"type": "object", "properties": fields} if fields else {"type": "object"}
     if isinstance(value, str):
         named = {

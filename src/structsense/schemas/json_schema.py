@@ -6,7 +6,16 @@ from typing import Any
 from structsense.errors import ConfigError
 from structsense.llm.request import JsonSchema
 from structsense.schemas import marks
-from structsense.schemas.schema import FORMAT_VERSION, LABEL_KEYS, Example, Schema, element, properties, walk
+from structsense.schemas.schema import (
+    FORMAT_VERSION,
+    LABEL_KEYS,
+    TEXT_KEYS,
+    Example,
+    Schema,
+    element,
+    properties,
+    walk,
+)
 from structsense.suggestions import suggest
 
 # The limits of OpenAI's structured outputs.
@@ -59,7 +68,10 @@ def _check_entities(root: JsonSchema) -> None:
             if isinstance(label_field, str) and label_field not in properties(node):
                 problem = f"{path}.{name} takes its label from '{label_field}', which is not beside it."
                 raise ConfigError(f"{problem} {suggest(label_field, properties(node))}")
-    for name, field in properties(element(properties(root).get("entities", {}))).items():
+    entity = properties(element(properties(root).get("entities", {})))
+    if entity and not entity.keys() & TEXT_KEYS:  # with no text to find, these are records like any others
+        root["properties"] = {f"{k}_" if k == "entities" else k: v for k, v in properties(root).items()}
+    for name, field in entity.items():
         if name in LABEL_KEYS:
             field.setdefault(marks.TYPES, "labels")
             break
@@ -90,6 +102,8 @@ class _Flattener:
         elif "items" in node or node.get("type") == "array":
             inherited = {mark: node.pop(mark) for mark in _MARKS if mark in node and mark != marks.IDENTITY}
             node |= {"type": "array", "items": inherited | self.flatten(node.get("items"), depth + 1)}
+        if isinstance(node.get("additionalProperties"), dict):
+            node["additionalProperties"] = self.flatten(node["additionalProperties"], depth + 1)
         if "anyOf" in node:
             node["anyOf"] = [self.flatten(option, depth + 1) for option in node["anyOf"]]
         return node

@@ -12,7 +12,7 @@ from structsense.schemas.marks import ALIGN, ENTITY, IDENTITY, QUOTED, TYPES
 FORMAT_VERSION = 1
 MENTION_KEYS = ("entities", "key_terms")
 """Top-level keys whose items are mentions, found at every place they occur. Any other key holds records."""
-TEXT_KEYS = ("entity", "text", "term", "mention", "name")
+TEXT_KEYS = ("entity", "text", "term", "mention", "name", "entity_text", "entity_name")
 LABEL_KEYS = ("label", "type", "entity_type", "category")
 
 

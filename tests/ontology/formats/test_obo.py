@@ -1,3 +1,6 @@
+from structsense.ontology.formats import read_ontology
+
+
 def test_a_relational_adjective_is_a_related_synonym(tmp_path):
     path = tmp_path / "organs.obo"
     path.write_text(
