@@ -22,7 +22,7 @@ def read(data: bytes) -> Document:
     if hint := _EXCEL_HINT.match(text):
         text, separator = text[hint.end() :], hint[1]
     else:
-        separator = _separator(text[:_SAMPLE])
+        separator = separator_of(text[:_SAMPLE])
     try:
         return _table(text, separator, quoted=True)
     except csv.Error:
@@ -44,7 +44,7 @@ def _lenient_row(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
-def _separator(sample: str) -> str:
+def separator_of(sample: str) -> str:
     """Return the separator that gives most rows the same number of cells; a tab if there is one column."""
 
     def agreement(separator: str) -> int:
