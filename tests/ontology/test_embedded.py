@@ -177,3 +177,9 @@ def test_a_living_mapper_sees_an_ontology_change():
         assert best(mapper, "stroop tasks", label="method") == label
     EmbeddedMapper().store.remove("tasks")
     assert best(mapper, "stroop tasks", label="method") is None
+
+
+def test_a_term_of_unknown_kind_is_not_taken_for_what_is_named_after_it(mapper):
+    assert best(mapper, "dopamine") is None
+    assert best(mapper, "Purkinje", label="cell type") == "Purkinje cell"
+    assert best(mapper, "microglia") == "microglial cell"

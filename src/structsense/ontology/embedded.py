@@ -1,12 +1,13 @@
 """The concept mapper that runs in this process, on the ontologies in the user's data folder."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from structsense.ontology.matching import Matcher
 from structsense.ontology.ranker import shipped_ranker
 from structsense.ontology.records import Lookup, Match, Query
-from structsense.ontology.scoping import scope
+from structsense.ontology.scoping import names_a_kind, scope
 from structsense.ontology.store import OntologyStore
 
 MAX_TERM_LENGTH = 2000
@@ -29,9 +30,12 @@ class EmbeddedMapper:
         threshold = shipped_ranker().threshold if min_score is None else min_score
         matches: list[list[Match]] = [[] for _ in queries]
         too_long = [len(query.long_form or query.text) > MAX_TERM_LENGTH for query in queries]
+        is_alone = len(self.store.pending()) + len(self.store.list()) == 1
         for name, places in sorted(self._route(queries).items()):
             asked = [place for place in places if not too_long[place]]
-            answers = self._matcher(name).match([queries[place] for place in asked], top_k, threshold)
+            answers = self._matcher(name).match(
+                [_aimed(queries[place], name, is_alone) for place in asked], top_k, threshold
+            )
             for place, answer in zip(asked, answers, strict=True):
                 matches[place] += answer
         refusal = Lookup(error=f"The term is over {MAX_TERM_LENGTH} characters. Give a name, not a passage.")
@@ -58,6 +62,12 @@ class EmbeddedMapper:
             info, index = self.store.open(name)
             matcher = self._matchers[name] = Matcher(info, index, self.store.embedder(info), shipped_ranker())
         return matcher
+
+
+def _aimed(query: Query, name: str, is_alone: bool) -> Query:
+    """Name the ontology in a query whose label, or the lack of any other, says that the term belongs there."""
+    is_aimed = query.ontologies is None and (is_alone or names_a_kind(query.label))
+    return replace(query, ontologies=(name,)) if is_aimed else query
 
 
 def _best(matches: list[Match], top_k: int) -> Lookup:

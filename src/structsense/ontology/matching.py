@@ -19,6 +19,11 @@ from structsense.search.embedder import Embedder
 
 _BATCH_CHARACTERS = 16_000
 """The memory that a batch takes grows with the length of its terms."""
+_OPEN_ODDS = 0.1
+"""The ranker assumes that a term belongs in the ontology, and so reads "dopamine" in CL as the dopaminergic neuron.
+Where nothing says what kind of thing a term is, a name whose head word it lacks has its odds cut by this."""
+_WHOLE = ("glia", "'s", "’s")
+"""Endings that stand for the head word themselves: microglia are cells, and Alzheimer's is a disease."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,14 @@ class Matcher:
         names = self.index.names
         concepts = names.concepts[found.names]
         winners, scores = chances(found.terms, concepts, self.ranker.logits(features))
-        terms, scores = found.terms[winners], scores.round(4)
+        terms = found.terms[winners]
+        is_open = np.array([q.ontologies is None and not q.text.lower().endswith(_WHOLE) for q in queries])[
+            terms
+        ]
+        odds = np.where(is_open & (features["name_missing_head"][winners] > 0.5), _OPEN_ODDS, 1)
+        scores = scores * odds / (1 - scores + scores * odds)
+        order = np.lexsort((-scores, terms))
+        winners, scores = winners[order], scores[order].round(4)
         kept = (np.arange(len(terms)) - terms.searchsorted(terms) < top_k) & (scores >= min_score)
         rows = winners[kept]
         columns = terms[kept], scores[kept], concepts[rows], found.names[rows], _how(features, rows)

@@ -81,6 +81,10 @@ def scope(label: str | None, prefixes: Mapping[str, str]) -> list[str]:
     return [name for name, subjects in known.items() if not subjects or subjects & wanted]
 
 
+def names_a_kind(label: str | None) -> bool:
+    return _holders(label or "") is not None
+
+
 @lru_cache(maxsize=1024)
 def _holders(label: str) -> frozenset[str] | None:
     if label.casefold() in _SPECIALISED:

@@ -20,7 +20,8 @@ _SCOPES: dict[str, Scope] = {"exact": "exact", "related": "related", "broad": "b
 _LINE = re.compile(
     r"\n[ \t]*(?:\[(\w+)\]|(id|name|is_a|(?:exact_|related_|broad_|narrow_)?synonym|alt_id|is_obsolete"
     r"|replaced_by|ontology|data-version|idspace"
-    r"|property_value(?=: (?:\S*Label|\S*IAO.0000118|\S*UBPROP.0000007|has_relational_adjective|owl:versionInfo) ))[ \t]*:(.*))",
+    r"|property_value(?=: (?:\S*Label|\S*IAO.0000118"
+    r"|\S*UBPROP.0000007|has_relational_adjective|owl:versionInfo) ))[ \t]*:(.*))",
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"\s*(\w*)')
