@@ -26,7 +26,7 @@ def test_json_is_found_and_mended(reply):
     assert read_json(reply) == {"a": ["}"]}
 
 
-@pytest.mark.parametrize("reply", ["", "No entities.", "<think>{}", '{"a":' * 100])
+@pytest.mark.parametrize("reply", ["", "No entities.", "<think>{}", '{"dose": 1,200}', '{"a":' * 100])
 def test_a_reply_without_usable_json_is_invalid(reply):
     with pytest.raises(InvalidReply):
         read_json(reply)
@@ -41,6 +41,10 @@ def test_no_cut_off_reply_passes_for_a_whole_one(items, data):
     assert read_json(whole) == {"items": items}
     with pytest.raises(TooBig):
         read_json(whole[: data.draw(st.integers(1, len(whole) - 1))])
+
+
+def test_the_one_list_of_objects_is_taken_among_other_keys():
+    assert unwrap({"about": {"a": 1}, "found": [{}]}, ["entities"]) == {"about": {"a": 1}, "entities": [{}]}
 
 
 def test_half_a_surrogate_pair_is_replaced():

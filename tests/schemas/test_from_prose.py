@@ -41,6 +41,13 @@ def test_an_examples_own_fields_extend_an_entity_but_computed_ones_are_not_asked
     assert list(schema.fields["entities"]["items"]["properties"]) == ["entity", "label", "negated"]
 
 
+def test_numbered_groups_in_an_example_are_a_list():
+    assert (
+        derive_schema('{"tools": {"1": [{"use": "x"}]}}', "extraction", None).fields["tools"]["type"]
+        == "array"
+    )
+
+
 def test_a_sloppy_example_gives_its_shape():
     shown = """Return ```json
     {"title": "...", // the title

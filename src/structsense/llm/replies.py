@@ -13,6 +13,7 @@ MAX_DEPTH = 50
 _THINKING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|\A[^{\[]*?</think>", re.S)
 _OPENING = re.compile(r"""\{\s*(?:["'}]|\w+\s*:|//|\Z)|\[\s*(?:["'{\]]|\Z)""")
 _STRUCTURE = re.compile(r'"(?:[^"\\]|\\.)*"?|[\[\]{}]', re.S)
+_GROUPED_NUMBER = re.compile(r":\s*-?\d+,\d")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -79,7 +80,12 @@ def unwrap(value: dict[str, Any] | list[Any], keys: Sequence[str]) -> dict[str, 
         return value
     if all(key.isdigit() for key in value):
         return {keys[0]: [item for inner in value.values() for item in as_list(inner)]}
-    if len(strangers) == 1:
+    listed = [
+        key
+        for key in strangers
+        if isinstance(value[key], list) and all(isinstance(m, dict) for m in value[key])
+    ]
+    if len(strangers := strangers if len(strangers) == 1 else listed) == 1:
         inner = unwrap(value[strangers[0]], keys)
         if any(key in inner for key in keys):
             return {**{key: kept for key, kept in value.items() if key != strangers[0]}, **inner}
@@ -125,6 +131,8 @@ def _parsed(text: str) -> Any:
 def _repaired(text: str) -> Any:
     import json_repair
 
+    if _GROUPED_NUMBER.search(_STRUCTURE.sub("_", text)):  # repair would read 1,200 as 1
+        raise InvalidReply("a number has a comma in it")
     value = _parsed(json_repair.repair_json(text, skip_json_loads=True))
     if not isinstance(value, dict | list):
         raise InvalidReply("the reply is not valid JSON")
