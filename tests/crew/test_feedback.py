@@ -77,6 +77,14 @@ def test_an_edit_that_cannot_be_made_is_listed_and_changes_nothing(run, server):
     assert len(result["rejected"]) == 5
 
 
+def test_a_removal_is_not_undone_by_the_models_own_addition(run, server):
+    server.scripts["feedback"] = {
+        "remove": [4],
+        "add": {"entities": [{"entity": "mouse", "label": "SPECIES"}]},
+    }
+    assert "mouse" not in by_text(run(feedback="Drop the mouse."))
+
+
 def test_feedback_that_no_model_read_is_kept_in_the_error(run, server):
     server.scripts["feedback"] = failure(403)
     assert "Drop the mouse." in run(feedback="Drop the mouse.")["errors"][0]["error"]

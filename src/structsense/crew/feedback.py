@@ -25,6 +25,7 @@ from structsense.llm.reply_schemas import INTEGER, STRING, array_of, object_of, 
 from structsense.llm.request import InvalidReply, TooBig
 from structsense.ontology.records import Query
 from structsense.schemas.reply import reply_schema
+from structsense.schemas.schema import Example
 
 _RULES = (
     "Turn the reviewer's feedback into edits to the numbered items. Make only the edits that it asks for; "
@@ -85,7 +86,7 @@ def _numbered(findings: Findings) -> dict[int, Item]:
 async def apply_feedback(run: Run, stage: Stage, feedback: str) -> None:
     async def ask(chunk: Chunk, items: Numbered) -> list[tuple[Chunk, Numbered, dict[str, Any] | ModelError]]:
         try:
-            return [(chunk, items, await run.ask(stage, _question(run, feedback, chunk, items)))]
+            return [(chunk, items, await run.ask(stage, _question(run, stage, feedback, chunk, items)))]
         except ModelError as error:
             if isinstance(error, TooBig) and len(items) > 1 and (halves := split_chunk(run.document, chunk)):
                 return [
@@ -142,18 +143,45 @@ def _is_named(number: int, item: Item, feedback: str) -> bool:
     return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", feedback, re.I) for name in names)
 
 
-def _question(run: Run, feedback: str, chunk: Chunk, items: Numbered) -> Question[dict[str, Any]]:
+def _material(text: str, lines: Mapping[int, str], feedback: str) -> str:
+    listing = "\n".join(f"{number}. {line}" for number, line in lines.items())
+    return f"Text:\n{text}\n\nItems:\n{listing}\n\nFeedback:\n{feedback}"
+
+
+def _example(feedback: str, **edits: Any) -> Example:
+    lines = {2: '"Otters" SPECIES', 5: '"zinc" DISEASE', 7: '"kelp" SPECIES'}
+    material = _material("Otters and crabs take up zinc from kelp.", lines, feedback)
+    return Example(material, {"remove": [], "change": [], "add": None} | edits)
+
+
+_SMALL_MODEL_EXAMPLES = (
+    _example("Delete kelp.", remove=[7]),
+    _example(
+        "You missed crabs.", add={"entities": [{"entity": "crabs", "label": "SPECIES"}], "key_terms": []}
+    ),
+    _example(
+        "zinc is a CHEMICAL, and drop the otters.",
+        remove=[2],
+        change=[{"id": 5, "field": "label", "value": "CHEMICAL"}],
+    ),
+)
+
+
+def _question(
+    run: Run, stage: Stage, feedback: str, chunk: Chunk, items: Numbered
+) -> Question[dict[str, Any]]:
     schema = object_of(
         remove=array_of(INTEGER, maxItems=len(items)),
         change=array_of(object_of(id=INTEGER, field=STRING, value=STRING)),
-        add=reply_schema(run.schema) or {"type": "object"},
+        add={"anyOf": [reply_schema(run.schema) or {"type": "object"}, {"type": "null"}]},
     )
-    listing = "\n".join(f"{number}. {item_line(item)}" for number, item in items.items())
-    material = (
-        f"Text:\n{run.document.text[chunk.start : chunk.end]}\n\nItems:\n{listing}\n\nFeedback:\n{feedback}"
-    )
+    lines = {number: item_line(item) for number, item in items.items()}
     return Question(
-        f"{_RULES}\nReply only with JSON of this form: {outline(schema)}", material, _read, schema
+        f"{_RULES}\nReply only with JSON of this form: {outline(schema)}",
+        _material(run.document.text[chunk.start : chunk.end], lines, feedback),
+        _read,
+        schema,
+        _SMALL_MODEL_EXAMPLES if stage.endpoint.is_small else (),
     )
 
 

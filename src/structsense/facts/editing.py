@@ -66,6 +66,7 @@ class Editor:
         self._document, self._schema, self._findings = document, schema, findings
         self._stage, self._feedback = stage, feedback
         self._added: list[Findings] = []
+        self._removed: list[Any] = []
 
     def refuse(self, reason: str, edit: Any) -> None:
         self._findings.reject(self._stage, f"the edit was not made: {reason}", edit)
@@ -73,6 +74,7 @@ class Editor:
     def remove(self, items: Sequence[Item]) -> None:
         for item in dict.fromkeys(items):
             self._log("remove", described(item), None)
+            self._removed.append(_content(item))
         self._findings.remove(self._stage, dict.fromkeys(items, self.REMOVED))
 
     def add(self, chunk: Chunk, proposal: Any) -> None:
@@ -83,7 +85,11 @@ class Editor:
             return
         self._added.append(part := ground_reply(self._document, chunk, reply, self._schema, self._stage))
         added: list[Item] = [*part.entities, *part.key_terms, *part.records]
-        for item in added:
+        undone = {
+            item: "the reviewer has just removed it" for item in added if _content(item) in self._removed
+        }
+        part.remove(self._stage, undone)
+        for item in (item for item in added if item not in undone):
             item.is_reviewed = True
             self._log("add", None, described(item))
 
@@ -204,6 +210,10 @@ class Editor:
             if path != change.field and path in old and old[path].value == value.value:
                 vars(value).update(vars(old[path]))
         record.fields = fresh.fields
+
+
+def _content(item: Item) -> Any:
+    return item.meaning if isinstance(item, Entity) else plain(item.fields)
 
 
 def _assign(values: Any, path: str, value: Any) -> None:
