@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 from typing import Literal
-from urllib.parse import urlsplit
 
 from structsense.config.environment import Environment
 from structsense.errors import ConfigError
-from structsense.llm.endpoints import Endpoint, resolve_endpoint
+from structsense.llm.endpoints import Endpoint, fits_a_header, is_web_address, resolve_endpoint
 from structsense.ontology.records import MappingSettings
 
 MAX_RESULTS = 20
@@ -72,19 +71,13 @@ def _url(environment: Environment, name: str) -> str | None:
     url = environment.text(name)
     if not url:
         return None
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid:
+    if not is_web_address(url):
         raise ConfigError(f"{name} is not a web address; write it like http://localhost:8000.")
     return url.rstrip("/")
 
 
 def _key(environment: Environment, name: str) -> str | None:
     key = environment.text(name)
-    # An HTTP library would refuse such a header with an error that quotes it.
-    if key and not (key.isascii() and key.isprintable()):
+    if key and not fits_a_header(key):
         raise ConfigError(f"{name} holds a line break or a character that is not ASCII; copy the key again.")
     return key

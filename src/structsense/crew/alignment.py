@@ -68,7 +68,8 @@ def _queries(run: Run, stage: Stage) -> Iterator[tuple[Query, Entity | Value]]:
     def query(text: str, span: Span, label: str | None, ontologies: tuple[str, ...] | None) -> Query:
         start, end = sentence_around(run.document, span)
         text = " ".join(text.split())
-        long_form = run.abbreviations.get(text) or run.abbreviations.get(text.removesuffix("s"))
+        defined = run.document.abbreviations
+        long_form = defined.get(text) or defined.get(text.removesuffix("s"))
         return Query(text, run.document.text[start:end], long_form, label, ontologies)
 
     asked: dict[tuple[str, str], Query] = {}

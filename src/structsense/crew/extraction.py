@@ -4,7 +4,6 @@ import contextlib
 from typing import Any
 
 from structsense import progress
-from structsense.config.specs import TYPE_OPTIONS
 from structsense.config.stages import Stage
 from structsense.crew import small_models
 from structsense.crew.question import Question, as_json
@@ -180,8 +179,7 @@ class _Extractor:
         if not self._schema or any(path.endswith(QUOTE) for path, _ in walk(self._schema)):
             rules.append('A record\'s "quote" is a short passage, copied exactly, that supports it.')
         rules += field_notes(self._run.schema)
-        for option in TYPE_OPTIONS:
-            types = getattr(self._run.settings, option, None) or getattr(self._stage.task, option) or {}
+        for types in self._run.allowed_types(self._stage).values():
             rules += [
                 f"{self._words.get(name, name)}: {meaning.strip()}"
                 for name, meaning in types.items()

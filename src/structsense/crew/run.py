@@ -4,15 +4,14 @@ import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from structsense.config.environment import Environment
 from structsense.config.loading import Config
 from structsense.config.settings import Settings
+from structsense.config.specs import TYPE_OPTIONS
 from structsense.config.stages import Stage
 from structsense.crew.question import Question, direct_request, system_prompt
-from structsense.documents.abbreviations import find_abbreviations
 from structsense.documents.document import Document
 from structsense.errors import ModelError
 from structsense.facts.findings import Findings
@@ -49,9 +48,13 @@ class Run:
     started: float = field(default_factory=time.monotonic)
     _agents: "Agents | None" = None
 
-    @cached_property
-    def abbreviations(self) -> dict[str, str]:
-        return find_abbreviations(self.document.text)
+    def allowed_types(self, stage: Stage) -> dict[str, dict[str, str | None]]:
+        """Return the values, with their meanings, of each option such as `labels`. An argument beats the config."""
+        given = {
+            option: getattr(self.settings, option, None) or getattr(stage.task, option)
+            for option in TYPE_OPTIONS
+        }
+        return {option: types for option, types in given.items() if types}
 
     async def ask(self, stage: Stage, question: Question[Reply]) -> Reply:
         if stage.is_direct:

@@ -27,14 +27,11 @@ async def choose_schema(run: Run, named: SchemaSource | None) -> Schema:
     stage, repository = run.stages[0], SchemaRepository(run.environment.home)
     named = named or _named_in_config(run, stage.task, repository)
     schema = repository.load(named) if named else await _from_words(run, stage, repository)
-    types = {
-        option: getattr(run.settings, option, None) or getattr(stage.task, option) for option in TYPE_OPTIONS
-    }
     schema = replace(schema, task_type=stage.task.task_type or schema.task_type)
     _check_examples(
         stage, schema.constrained({o: list(v) for o in TYPE_OPTIONS if (v := getattr(stage.task, o))})
     )
-    return schema.constrained({option: list(values) for option, values in types.items() if values})
+    return schema.constrained({option: list(values) for option, values in run.allowed_types(stage).items()})
 
 
 def _named_in_config(run: Run, task: TaskSpec, repository: SchemaRepository) -> SchemaSource | None:

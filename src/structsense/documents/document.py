@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
+from structsense.documents.abbreviations import find_abbreviations
 from structsense.documents.folding import Folded
 from structsense.documents.sentences import split_sentences
 
@@ -65,6 +66,10 @@ class Document:
     @cached_property
     def sha256(self) -> str:
         return hashlib.sha256(self.text.encode()).hexdigest()
+
+    @cached_property
+    def abbreviations(self) -> dict[str, str]:
+        return find_abbreviations(self.text)
 
     @cached_property
     def folded(self) -> Folded:

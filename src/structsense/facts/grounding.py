@@ -4,14 +4,13 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from structsense.documents.abbreviations import find_abbreviations
 from structsense.documents.document import Chunk, Document
 from structsense.facts.findings import Entity, Findings, Item, Node, Record, Value, first_span
 from structsense.facts.mentions import NOT_IN_TEXT, entities_at, ground_mentions, merge_entities
 from structsense.facts.merging import Merger
 from structsense.facts.records import field_schema, ground_record, ground_records, output_name
 from structsense.facts.support import Passage
-from structsense.llm.replies import as_list, unwrap
+from structsense.llm.replies import as_list, unnumbered, unwrap
 from structsense.llm.request import InvalidReply, JsonSchema
 from structsense.schemas.marks import ENTITY, IDENTITY
 from structsense.schemas.reply import holds_records
@@ -44,8 +43,8 @@ def shape_reply(value: Any, schema: Schema) -> dict[str, Any]:
 
 def _ungrouped(groups: dict[str, Any], *, by_label: bool) -> list[Any]:
     """Return the items of an object that numbers them, or that groups entities by label. Any other is one item."""
-    if all(name.isdigit() for name in groups):
-        return [item for members in groups.values() for item in as_list(members)]
+    if (items := unnumbered(groups)) is not None:
+        return items
     if by_label and all(isinstance(members, list) for members in groups.values()):
         return [
             {"label": label} | (item if isinstance(item, dict) else {"entity": item})
@@ -101,7 +100,7 @@ def combine(document: Document, parts: Iterable[Findings], stage: str) -> Findin
         for name in ("entities", "key_terms", "records", "rejected", "errors"):
             getattr(whole, name).extend(getattr(part, name))
     if whole.records:
-        whole.records = Merger(find_abbreviations(document.text)).records(whole.records)
+        whole.records = Merger(document.abbreviations).records(whole.records)
         keys = list(dict.fromkeys(record.key for record in whole.records))
         whole.records.sort(key=lambda record: (keys.index(record.key), first_span(record)))
     incomplete: dict[Item, str] = {}

@@ -38,7 +38,7 @@ class Endpoint:
     """Set only by the user. See `Client.context_window` for the defaults."""
 
     def __post_init__(self) -> None:
-        if self.api_key and not (self.api_key.isascii() and self.api_key.isprintable()):
+        if self.api_key and not fits_a_header(self.api_key):
             raise ConfigError("The API key holds a line break or a character that no key has. Copy it again.")
 
     @property
@@ -97,13 +97,22 @@ def resolve_endpoint(
     return Endpoint(provider, model, base_url, variable(KEY_VARIABLES[provider]) if has_own_key else None)
 
 
-def _checked(base_url: str) -> str:
+def is_web_address(url: str) -> bool:
     try:
-        address = urlsplit(base_url.strip())
-        usable = address.scheme in ("http", "https") and address.hostname and address.port != 0
+        address = urlsplit(url)
+        return address.scheme in ("http", "https") and bool(address.hostname) and address.port != 0
     except ValueError:
-        usable = False
-    if not usable or address.username or address.query:
+        return False
+
+
+def fits_a_header(key: str) -> bool:
+    """An HTTP library would refuse any other key with an error that quotes it."""
+    return key.isascii() and key.isprintable()
+
+
+def _checked(base_url: str) -> str:
+    url = base_url.strip()
+    if not is_web_address(url) or (address := urlsplit(url)).username or address.query:
         raise ConfigError(
             "A base_url must look like http://localhost:8000/v1, with no password or query. "
             "Pass a key as api_key."

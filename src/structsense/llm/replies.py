@@ -78,8 +78,8 @@ def unwrap(value: dict[str, Any] | list[Any], keys: Sequence[str]) -> dict[str, 
     strangers = [key for key, inner in value.items() if key not in keys and isinstance(inner, dict | list)]
     if keys[0] in value or not strangers:
         return value
-    if all(key.isdigit() for key in value):
-        return {keys[0]: [item for inner in value.values() for item in as_list(inner)]}
+    if (items := unnumbered(value)) is not None:
+        return {keys[0]: items}
     listed = [
         key
         for key in strangers
@@ -90,6 +90,12 @@ def unwrap(value: dict[str, Any] | list[Any], keys: Sequence[str]) -> dict[str, 
         if any(key in inner for key in keys):
             return {**{key: kept for key, kept in value.items() if key != strangers[0]}, **inner}
     return value
+
+
+def unnumbered(groups: dict[str, Any]) -> list[Any] | None:
+    """Return the items of an object whose keys only number them, or None for any other object."""
+    is_numbered = all(key.isdigit() for key in groups)
+    return [item for members in groups.values() for item in as_list(members)] if is_numbered else None
 
 
 def as_list(value: Any) -> list[Any]:

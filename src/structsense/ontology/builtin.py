@@ -30,11 +30,6 @@ _EVERYDAY_NAMES = {
 }
 
 
-def packaged_names() -> list[str]:
-    """Return the names that `packaged_ontology` knows."""
-    return sorted(_versions(), key=str.casefold)
-
-
 def packaged_ontology(name: str) -> Ontology | None:
     """Return the whole of a packaged ontology, whatever the letter case of `name`."""
     for known, version in _versions().items():

@@ -22,7 +22,7 @@ class EmbeddedMapper:
 
     def prepare(self, queries: Sequence[Query] = (Query(""),)) -> None:
         """Do the first-use work for queries with these labels and ontologies; by default, for any query."""
-        for name in self._route(queries):
+        for name in self._route(queries, self._prefixes()):
             self._matcher(name)
 
     def map(self, queries: Sequence[Query], top_k: int = 1, min_score: float | None = None) -> list[Lookup]:
@@ -30,8 +30,9 @@ class EmbeddedMapper:
         threshold = shipped_ranker().threshold if min_score is None else min_score
         matches: list[list[Match]] = [[] for _ in queries]
         too_long = [len(query.long_form or query.text) > MAX_TERM_LENGTH for query in queries]
-        is_alone = len(self.store.pending()) + len(self.store.list()) == 1
-        for name, places in sorted(self._route(queries).items()):
+        prefixes = self._prefixes()
+        is_alone = len(prefixes) == 1
+        for name, places in sorted(self._route(queries, prefixes).items()):
             asked = [place for place in places if not too_long[place]]
             answers = self._matcher(name).match(
                 [_aimed(queries[place], name, is_alone) for place in asked], top_k, threshold
@@ -43,10 +44,13 @@ class EmbeddedMapper:
             refusal if long else _best(found, top_k) for found, long in zip(matches, too_long, strict=True)
         ]
 
-    def _route(self, queries: Sequence[Query]) -> dict[str, list[int]]:
+    def _prefixes(self) -> dict[str, str]:
+        """Return the CURIE prefix of each ontology that is installed or pending, by name."""
+        pending = {name: name for name in self.store.pending()}
+        return pending | {info.name: info.prefix for info in self.store.list()}
+
+    def _route(self, queries: Sequence[Query], prefixes: dict[str, str]) -> dict[str, list[int]]:
         """Return the queries that each ontology is to answer."""
-        prefixes = {name: name for name in self.store.pending()}
-        prefixes |= {info.name: info.prefix for info in self.store.list()}
         spellings = {name.casefold(): name for name in prefixes}
         scopes = {label: scope(label, prefixes) for label in {query.label for query in queries}}
         routes: dict[str, list[int]] = {}

@@ -1,7 +1,6 @@
 """The ontologies installed in the user's data folder."""
 
 import builtins
-import difflib
 import re
 import shlex
 import uuid
@@ -19,6 +18,7 @@ from structsense.ontology.index import INDEX_VERSION, ConceptIndex, build_index
 from structsense.search.arrays import load_record, save_record
 from structsense.search.embedder import DEFAULT_MODEL, Embedder
 from structsense.storage import atomic_path, data_folder
+from structsense.suggestions import nearest
 
 _CONCEPTS = "concepts.sqlite"
 _REMOVED = "removed"
@@ -131,11 +131,10 @@ class OntologyStore:
         return FileLock(self._folder(name) / _LOCK)
 
     def _unknown(self, name: str) -> ConfigError:
-        known = {other.casefold(): other for other in (*(info.name for info in self.list()), *self.pending())}
-        nearest = difflib.get_close_matches(name.casefold(), known, n=1)
-        hint = f" Did you mean {known[nearest[0]]}?" if nearest else ""
+        known = list(dict.fromkeys((*(info.name for info in self.list()), *self.pending())))
+        hint = f" Did you mean {guess}?" if (guess := nearest(name, known)) else ""
         return ConfigError(
-            f"The ontology {name!r} is not installed.{hint} Available: {', '.join(known.values()) or 'none'}. "
+            f"The ontology {name!r} is not installed.{hint} Available: {', '.join(known) or 'none'}. "
             f"To install it, run: structsense-cli ontology add {shlex.quote(name)}"
         )
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from structsense.errors import ModelError
-from structsense.llm.replies import as_list, json_values
+from structsense.llm.replies import json_values, unnumbered
 from structsense.llm.request import JsonSchema
 from structsense.schemas.json_schema import from_json_schema
 from structsense.schemas.marks import ALIGN, ENTITY, IDENTITY
@@ -150,8 +150,8 @@ def _first_object(value: Any) -> dict[str, Any]:
 
 
 def _shape_of(value: Any, *, is_listed: bool = False) -> JsonSchema:
-    if isinstance(value, dict) and value and all(key.isdigit() for key in value):
-        value = [member for members in value.values() for member in as_list(members)]
+    if isinstance(value, dict) and value and (items := unnumbered(value)) is not None:
+        value = items
     if isinstance(value, list):
         objects = [item for item in value if isinstance(item, dict)]
         sample = (
