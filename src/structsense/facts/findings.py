@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from structsense.documents.document import Span
-from structsense.facts.format import Edit, Problem, Rejected
+from structsense.facts.format import Edit, Problem, Rejected, Step
 from structsense.llm.request import JsonSchema
 from structsense.ontology.records import Lookup
 
@@ -93,6 +93,7 @@ class Findings:
     errors: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     edits: list[Edit] = field(default_factory=list)
+    trajectory: list[Step] = field(default_factory=list)
     stage_outputs: dict[str, Any] = field(default_factory=dict)
     methods: dict[str, Any] = field(default_factory=dict)
     """How each stage ran, under the result's keys: `alignment_method`, `judge_method` and so on."""

@@ -41,6 +41,15 @@ class Edit(Part):
     feedback: str
 
 
+class Step(Part):
+    """One thing that was done on the way to the result, and the part of the text that it was done to."""
+
+    step: str
+    start: int
+    end: int
+    detail: dict[str, Any]
+
+
 class Candidate(Part):
     curie: str
     ontology_id: str
@@ -209,6 +218,7 @@ class Result(Evidenced):
     stage_outputs: dict[str, Any] = {}
     """The reply of each stage that has a name of the user's own."""
     edits: list[Edit] = []
+    trajectory: list[Step] = []
     rejected: list[Rejected]
     errors: list[Problem]
     warnings: list[str]

@@ -97,7 +97,7 @@ def combine(document: Document, parts: Iterable[Findings], stage: str) -> Findin
     """Merge into the first part what the others found."""
     whole, *others = parts
     for part in others:
-        for name in ("entities", "key_terms", "records", "rejected", "errors"):
+        for name in ("entities", "key_terms", "records", "rejected", "errors", "trajectory"):
             getattr(whole, name).extend(getattr(part, name))
     if whole.records:
         whole.records = Merger(document.abbreviations).records(whole.records)

@@ -84,6 +84,7 @@ class _Loader:
             result.edits,
             result.stage_outputs,
         )
+        findings.trajectory = result.trajectory
         findings.methods = result.model_dump(include=set(METHOD_KEYS), exclude_unset=True)
         findings.chunk_count = ((result.model_extra or {}).get("metadata") or {}).get("total_chunks", 0)
         if result.document.sha256 != self._document.sha256:

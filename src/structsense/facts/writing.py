@@ -52,6 +52,7 @@ def write_result(findings: Findings, document: Document, schema: Schema, run: Ru
         "concept_mapping": concept_mapping(findings),
         "stage_outputs": findings.stage_outputs,
         "edits": [edit.model_dump() for edit in findings.edits],
+        "trajectory": [step.model_dump() for step in findings.trajectory],
     }
     return {
         "format_version": FORMAT_VERSION,
