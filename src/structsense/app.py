@@ -5,6 +5,7 @@ from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 from typing import Any, Literal
 
+from structsense.cases.collection import collection_name
 from structsense.config.environment import Environment
 from structsense.config.loading import ConfigSource, load_config
 from structsense.config.mapping import mapping_settings
@@ -83,6 +84,11 @@ class StructSenseFlow:
         include_references: bool = False,
         min_judge_score: float | None = None,
         no_cache: bool = False,
+        mode: Literal["quick", "standard", "thorough"] | None = None,
+        collection: str | None = None,
+        cases: int | None = None,
+        no_decisions: bool = False,
+        hold_out: bool = False,
     ) -> None:
         arguments = dict(locals())
         if (source is None) == (source_text is None):
@@ -91,6 +97,7 @@ class StructSenseFlow:
             raise ConfigError("Say what to extract: give a config, an instruction or a schema.")
         self._environment = Environment.load(env_file)
         self._settings = resolve_settings(arguments, self._environment)
+        self._collection = collection_name(self._settings.collection)
         self._mapping = mapping_settings(self._environment)
         agents = "general" if agent_config is None else agent_config
         self._config = load_config(agents, agents if task_config is None else task_config, embedder_config)
@@ -163,6 +170,7 @@ class StructSenseFlow:
             client,
             mapper,
             self._mapping.max_results,
+            self._collection,
         )
         with quiet_crewai(home):
             async with client, aclosing(run):

@@ -6,7 +6,17 @@ from typing import Any
 
 import click
 
-from structsense.cli.running import COUNT, finish, model_options, open_flow, options, run_options
+from structsense.cli.running import (
+    COUNT,
+    SWITCH,
+    collection_option,
+    finish,
+    learning_options,
+    model_options,
+    open_flow,
+    options,
+    run_options,
+)
 from structsense.errors import ConfigError
 
 _stage_options = options(
@@ -27,6 +37,7 @@ _stage_options = options(
     ("--downstream_chunk_size", "Items in one call of a later stage.", {"type": COUNT}),
     ("--enable_human_feedback", "With true, pause at a menu after the judge.", {"type": bool}),
     ("--feedback", "Apply this feedback without the menu.", {}),
+    ("--no_decisions", "Neither apply nor store a reviewer's decisions.", SWITCH),
     ("--direct_humanfeedback_api", "With false, a CrewAI agent applies feedback.", {"type": bool}),
 )
 
@@ -34,6 +45,8 @@ _stage_options = options(
 @click.command()
 @run_options
 @model_options
+@learning_options
+@collection_option
 @_stage_options
 def command(
     save_file: Path | None,

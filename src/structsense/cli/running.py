@@ -37,6 +37,25 @@ model_options = options(
     ("--env_file", "Read variables from this file.  [default: .env]", {"metavar": "FILE"}),
     ("--no_cache", "Neither reuse nor keep the models' replies.", SWITCH),
 )
+collection_option = options(
+    (
+        "--collection",
+        "Whose cases and decisions to use.  [default: the working folder's]",
+        {"metavar": "NAME"},
+    ),
+)
+learning_options = options(
+    (
+        "--mode",
+        "standard checks itself and reflects; thorough also looks for what it missed.  [default: quick]",
+        {"type": click.Choice(["quick", "standard", "thorough"], case_sensitive=False)},
+    ),
+    (
+        "--cases",
+        "Similar cases shown with each chunk; 0 uses none.  [default: 2]",
+        {"type": click.IntRange(0, 50)},
+    ),
+)
 run_options = options(
     ("--config", "A YAML file, or a template's name such as ner.", {"metavar": "FILE|NAME"}),
     ("--source", "The document: a file, a URL, or - for standard input.", {"metavar": "FILE|URL"}),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -43,6 +43,12 @@ class Settings(BaseModel):
     downstream_max_input_chars: PositiveInt = 80_000
     downstream_chunk_size: PositiveInt | None = None
 
+    mode: Literal["quick", "standard", "thorough"] = "quick"
+    collection: str | None = None
+    cases: int = Field(2, ge=0, le=50)
+    no_decisions: bool = False
+    hold_out: bool = False
+
     skip_stages: Names = []
     skip_alignment_llm: bool = True
     skip_judge_llm: bool = False
@@ -75,6 +81,7 @@ def resolve_settings(arguments: Mapping[str, Any], environment: Environment) -> 
     variables = {
         **{name: environment.flag(name.upper(), None) for name in _FLAGS},
         "skip_stages": environment.text("SKIP_STAGES"),
+        "collection": environment.text("STRUCTSENSE_COLLECTION"),
         "agent_max_iter": environment.integer("AGENT_MAX_ITER", None, minimum=1),
         "agent_max_execution_time": environment.integer("AGENT_MAX_EXECUTION_TIME", None, minimum=1),
         "agent_max_retry_limit": environment.integer("AGENT_MAX_RETRY_LIMIT", None),

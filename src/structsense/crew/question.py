@@ -22,6 +22,8 @@ class Question(Generic[Reply]):
     reply_tokens: int = 2000
     is_divisible: bool = False
     wants_chance: bool = False
+    sample: int = 0
+    temperature: float | None = None
 
 
 def direct_request(stage: Stage, question: Question[Reply]) -> Request[Reply]:
@@ -38,6 +40,8 @@ def direct_request(stage: Stage, question: Question[Reply]) -> Request[Reply]:
         reply_tokens=question.reply_tokens,
         is_divisible=question.is_divisible,
         wants_chance=question.wants_chance,
+        sample=question.sample,
+        temperature=question.temperature,
     )
 
 

@@ -37,6 +37,7 @@ class Run:
     client: Client
     mapper: Mapper
     top_k: int
+    collection: str
     schema: Schema = field(default_factory=lambda: Schema("any", {"type": "object"}, "extraction"))
     findings: Findings = field(default_factory=Findings)
     feedback: str | None = None

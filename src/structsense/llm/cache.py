@@ -2,18 +2,15 @@
 
 import hashlib
 import json
-import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
-from structsense.errors import SetupError
+from structsense.database import open_database, reporting
 from structsense.storage import data_folder
 
 FORMAT_VERSION = 1
+_TABLES = "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT NOT NULL)"
 
 
 def cache_key(*parts: Any) -> str:
@@ -25,13 +22,8 @@ class ReplyCache:
 
     def __init__(self, home: Path | None) -> None:
         self._path = data_folder("cache", home) / f"replies-{FORMAT_VERSION}.sqlite"
-        # Switching to WAL does not wait for other processes as writes do.
-        with self._reporting(), FileLock(self._path.with_suffix(".lock")):
-            self._database = sqlite3.connect(self._path, timeout=60, isolation_level=None)
-            self._database.executescript(
-                "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-                "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT NOT NULL)"
-            )
+        with self._reporting():
+            self._database = open_database(self._path, _TABLES, FORMAT_VERSION)
 
     def get(self, key: str) -> str | None:
         with self._reporting():
@@ -45,12 +37,5 @@ class ReplyCache:
     def close(self) -> None:
         self._database.close()
 
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            raise SetupError(
-                f"The reply cache {self._path} cannot be used: {error}. "
-                "Free some disk space, delete that file, or run with --no_cache."
-            ) from error
+    def _reporting(self) -> AbstractContextManager[None]:
+        return reporting(self._path, "Free some disk space, delete that file, or run with --no_cache.")

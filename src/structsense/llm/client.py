@@ -1,8 +1,10 @@
 """Ask a model and get a validated reply, from the cache if it was ever given before."""
 
+import json
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -63,7 +65,12 @@ class Client:
 
     async def ask(self, endpoint: Endpoint, request: Request[Reply]) -> Reply:
         """Return the parsed reply. An invalid one is asked for once more, with the complaint."""
-        key = _key(endpoint, request.messages, request.schema, request.stop, request.sample)
+        if request.temperature is not None:
+            endpoint = replace(
+                endpoint, parameters={**endpoint.parameters, "temperature": request.temperature}
+            )
+        parts = (request.messages, request.schema, request.stop, request.sample)
+        key = _key(endpoint, *parts, *["logprobs"] * request.wants_logprobs)
         if self._cache and (kept := self._cache.get(key)) is not None:
             try:
                 reply = request.parse(kept)
@@ -82,6 +89,21 @@ class Client:
             raise
         if self._cache:
             self._cache.put(key, text)
+        return reply
+
+    async def ask_with_logprobs(
+        self, endpoint: Endpoint, request: Request[Reply]
+    ) -> tuple[Reply, list[tuple[str, float]] | None]:
+        """Return also each token of the reply with its log-probability, if the endpoint gives them."""
+
+        def parse(kept: str) -> tuple[Reply, list[tuple[str, float]] | None]:
+            text, tokens = json.loads(kept)
+            return request.parse(text), [(token, logprob) for token, logprob in tokens] or None
+
+        wrapped: Request[Any] = request
+        reply: tuple[Reply, list[tuple[str, float]] | None] = await self.ask(
+            endpoint, replace(wrapped, parse=parse, wants_logprobs=True)
+        )
         return reply
 
     async def embed(self, endpoint: Endpoint, texts: Sequence[str]) -> list[list[float]]:
@@ -114,13 +136,15 @@ class Client:
             self.usage[request.purpose].add(usage := _usage(endpoint, response))
             if endpoint.provider == "ollama" and 0 < usage.input_tokens < prompt_tokens(messages) / 2 - 500:
                 raise TooBig(f"{endpoint.name} read only part of the prompt; its context window is too small")
+            if request.wants_logprobs:
+                return json.dumps([_content(endpoint, response), _logprobs(response)])
             return _first_token(response) if request.wants_chance else _content(endpoint, response)
         except (AttributeError, LookupError, TypeError):
             raise ModelError(f"{endpoint.name} sent a response that is not a chat completion") from None
 
     def _body(self, endpoint: Endpoint, request: Request[Any], messages: Sequence[Message]) -> dict[str, Any]:
         body: dict[str, Any] = {"model": endpoint.model, "messages": messages, "temperature": 0}
-        if request.wants_chance:
+        if request.wants_chance or request.wants_logprobs:
             body["logprobs"] = True
         if request.stop:
             body["stop"] = request.stop
@@ -169,9 +193,14 @@ def _usage(endpoint: Endpoint, response: dict[str, Any]) -> Usage:
     )
 
 
+def _logprobs(response: dict[str, Any]) -> list[tuple[str, float]]:
+    given = (response["choices"][0].get("logprobs") or {}).get("content") or ()
+    return [(entry["token"], entry["logprob"]) for entry in given]
+
+
 def _first_token(response: dict[str, Any]) -> str:
-    first = response["choices"][0]["logprobs"]["content"][0]
-    return f"{math.exp(first['logprob'])} {first['token']}"
+    token, logprob = _logprobs(response)[0]
+    return f"{math.exp(logprob)} {token}"
 
 
 def _content(endpoint: Endpoint, response: dict[str, Any]) -> str:

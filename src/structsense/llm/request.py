@@ -47,6 +47,10 @@ class Request(Generic[Reply]):
     stop: Sequence[str] = ()
     sample: int = 0
     """Requests that differ only in this are separate draws."""
+    temperature: float | None = None
+    """Beats the config's, which is 0 unless it says otherwise."""
+    wants_logprobs: bool = False
+    """Set by `Client.ask_with_logprobs`."""
 
 
 def estimate_tokens(text: str) -> int:

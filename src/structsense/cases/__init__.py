@@ -1,0 +1,1 @@
+"""The case repository: checked extractions and past mistakes, to learn from."""
