@@ -1,0 +1,1 @@
+"""Labelled data: what a person has said is in a text."""

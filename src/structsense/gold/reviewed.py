@@ -1,0 +1,104 @@
+"""A saved result as gold. Only what a reviewer has checked counts."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+
+from structsense.documents.document import Document, Span
+from structsense.documents.formats.text import plain_document
+from structsense.errors import SourceError
+from structsense.facts.format import Result, ResultEntity, ResultRecord
+from structsense.gold.offsets import mention_at
+from structsense.gold.records import GoldDocument, GoldMention, GoldRelation
+
+_RELATION_FIELDS = (("head", "relation", "tail"), ("subject", "predicate", "object"))
+
+
+def relation_in(record: ResultRecord) -> GoldRelation | None:
+    fields = record.model_extra or {}
+    for names in _RELATION_FIELDS:
+        if all(fields.get(name) for name in names):
+            head, relation, tail = (str(fields[name]) for name in names)
+            return GoldRelation(head, relation, tail)
+    return None
+
+
+def mentions_of(entity: ResultEntity, text: str) -> Iterator[GoldMention]:
+    curies = [entity.curie] if entity.curie else []
+    for place in entity.occurrences:
+        yield mention_at(text, place.global_start, place.global_end, entity.label, curies)
+
+
+def extent(record: ResultRecord) -> Span:
+    """From the record's first quote to its last."""
+    quotes = [quote for entry in record.evidence for quote in entry.quotes[:1]]
+    return Span(min((q.start for q in quotes), default=0), max((q.end for q in quotes), default=1))
+
+
+def read_reviewed(result: Result, name: str) -> list[GoldDocument]:
+    """Return the whole text if every item was reviewed, or else each passage in which every item was.
+
+    Gold must be complete, or a right answer would count as spurious. So a sentence that still holds an
+    unchecked item is left out with all its items, and so is one that the reviewer had no cause to read.
+    """
+    text = result.document.text
+    records = [(record, relation) for _, record in result.records() if (relation := relation_in(record))]
+    mentions = sorted(
+        (m for entity in result.entities if entity.reviewed for m in mentions_of(entity, text)),
+        key=_span,
+    )
+    relations = [(extent(record), relation) for record, relation in records if record.reviewed]
+    checked = [*map(_span, mentions), *(span for span, _ in relations)]
+    unchecked = [
+        *(_span(m) for entity in result.entities if not entity.reviewed for m in mentions_of(entity, text)),
+        *(extent(record) for record, _ in records if not record.reviewed),
+    ]
+    is_whole = not (unchecked or result.errors or any(s.skipped for s in result.document.sections))
+    if checked and is_whole:
+        return [GoldDocument(name, text, tuple(mentions), tuple(relation for _, relation in relations))]
+    passages = _passages(plain_document(text), checked, unchecked)
+    if not passages:
+        raise SourceError(
+            "It is a result in which no sentence has had all its entities and relations reviewed, and a "
+            "model's unchecked output is not gold. Go through it with `structsense-cli review` first."
+        )
+    starts = [passage.start for passage in passages]
+    found: list[tuple[list[GoldMention], list[GoldRelation]]] = [([], []) for _ in passages]
+    for span, item in [*((_span(mention), mention) for mention in mentions), *relations]:
+        index = bisect_right(starts, span.start) - 1
+        if index < 0 or span.end > passages[index].end:
+            continue
+        if isinstance(item, GoldRelation):
+            found[index][1].append(item)
+        else:
+            found[index][0].append(
+                replace(item, start=span.start - starts[index], end=span.end - starts[index])
+            )
+    return [
+        GoldDocument(f"{name}:{start}-{end}", text[start:end], tuple(inside), tuple(related))
+        for (start, end), (inside, related) in zip(passages, found, strict=True)
+    ]
+
+
+def _span(mention: GoldMention) -> Span:
+    return Span(mention.start or 0, mention.end or 0)
+
+
+def _passages(document: Document, checked: list[Span], unchecked: list[Span]) -> list[Span]:
+    """Return each run of sentences that hold a checked item and no unchecked one."""
+    sentences = document.sentences
+    starts = [sentence.start for sentence in sentences]
+
+    def touched(spans: list[Span]) -> set[int]:
+        return {
+            index
+            for start, end in spans
+            for index in range(max(bisect_right(starts, start) - 1, 0), bisect_right(starts, end - 1))
+        }
+
+    kept = sorted(touched(checked) - touched(unchecked))
+    runs = (
+        [index for _, index in run] for _, run in groupby(enumerate(kept), lambda pair: pair[1] - pair[0])
+    )
+    return [Span(sentences[run[0]].start, sentences[run[-1]].end) for run in runs]
