@@ -1,0 +1,1 @@
+"""Answer questions from the knowledge graph, with a quote for every claim."""
