@@ -76,12 +76,12 @@ def read_document(source: str | Path) -> Document:
         if source == "-":
             return _parse(sys.stdin.buffer.read(limits.MAX_BYTES + 1), "")
         path = Path(source).expanduser()
-        return replace(_parse(_file_bytes(path), path.suffix.lower()), name=path.name)
+        return replace(_parse(file_bytes(path), path.suffix.lower()), name=path.name)
     except SourceError as error:
         raise SourceError(f"Cannot read {shown}. {error}") from error
 
 
-def _file_bytes(path: Path) -> bytes:
+def file_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             limits.check_size(size := path.stat().st_size)

@@ -6,7 +6,7 @@ from typing import Any
 
 from structsense.documents.decoding import decode
 from structsense.documents.limits import too_deep
-from structsense.documents.read import _file_bytes as file_bytes
+from structsense.documents.read import file_bytes
 from structsense.errors import SourceError
 from structsense.facts.loading import read_result
 from structsense.gold.conll import read_conll
