@@ -1,0 +1,1 @@
+"""The knowledge graph. `structsense.graph.opening.open_graph` is the way in."""

@@ -1,0 +1,65 @@
+"""When two spellings are one name."""
+
+import re
+import unicodedata
+
+from structsense.documents.folding import CJK
+
+WORD = re.compile(rf"[{CJK}]|(?:(?![{CJK}])[^\W_])+")
+FUNCTION_WORDS = frozenset(
+    """a about after all also an and any are as at be been before being between both but by can could did do
+    does during each for from had has have he her here hers him his how i if in into is it its many may more
+    most much no not of on or other our over she should so some such than that the their them then there these
+    they this those through to under us was we were what when where which while who whom whose why will with
+    would you your""".split()  # noqa: SIM905
+)
+# A sign that ends a word is part of the name: CD4+ and CD4-, C and C++.
+_PART = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)*|(?<=[\w+])[+#]|(?<=\w)[-−](?![\w(])|(?<!\S)[-−](?=\d)")
+_QUALIFIER = re.compile(r"\s+\([^()]*\)$")
+_ACCENT = re.compile("(?<=[A-Za-z])[\u0300-\u036f]+")
+_LONGEST_SYMBOL = 4
+_STEM = 4
+
+
+def name_key(name: str) -> str:
+    """Drop letter case, accents, punctuation, a leading article and a plural. "IL-6" and "IL6" agree.
+
+    A short symbol keeps its capitals, since "WHO" is not "who" and "CAT" no cat.
+    """
+    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", name)).replace("−", "-")
+    parts = _PART.findall(re.sub(r"['’]s\b", "", unicodedata.normalize("NFC", plain)))
+    if len(parts) > 1 and parts[0].lower() == "the":
+        del parts[0]
+    symbol = parts[0].removesuffix("s") if len(parts) == 1 else ""
+    if symbol.isupper() and 1 < len(symbol) <= _LONGEST_SYMBOL:
+        return str(symbol)
+    if parts and parts[-1].islower():  # "Williams" is not several of "William"
+        parts[-1] = _singular(parts[-1])
+    return " ".join(parts).casefold() or name.strip()
+
+
+def lookup_keys(name: str) -> list[str]:
+    """Return the keys that a name may have been stored under, when it is typed without care for case."""
+    return list(dict.fromkeys(map(name_key, (name, name.lower(), name.title(), name.upper()))))
+
+
+def likeness_key(name: str) -> str:
+    """Return a key that rewordings share: "hippocampal neurons" and "neuron of the hippocampus"."""
+    words = name_key(name).split()
+    stems = (word[:_STEM] if word.isalpha() else word for word in words if word not in ("of", "the", "in"))
+    return "~" + " ".join(sorted(stems))
+
+
+def concept_key(curie: str) -> str:
+    return f"={curie}"
+
+
+def unqualified(title: str) -> str:
+    """Return "Mercury" for "Mercury (planet)"."""
+    return _QUALIFIER.sub("", title)
+
+
+def _singular(word: str) -> str:
+    if len(word) <= 3 or word.endswith(("ss", "us", "is", "ics")):
+        return word
+    return re.sub("(?<=ss)es$|(?<=x)es$|(?<=[cs]h)es$|s$", "", re.sub("(?<=..)ies$", "y", word))

@@ -1,0 +1,1 @@
+"""A graph in a folder, with no server."""
