@@ -48,6 +48,7 @@ class Engine:
         )
         self._waiting: dict[int, Job] = {}
         self._running: dict[int, _Running] = {}
+        self._has_cancelled = False
 
     @property
     def busy(self) -> bool:
@@ -60,6 +61,7 @@ class Engine:
             self._waiting[number] = Job(**message["job"])
         elif number in self._running:
             self._running.pop(number).handle.cancel()
+            self._has_cancelled = True
         else:
             self._waiting.pop(number, None)
 
@@ -72,17 +74,25 @@ class Engine:
                 self._start(number, self._waiting.pop(number))
             except RequestError as error:
                 self._send({"id": number, "error": error.args})
-        if self._running:
-            self._pipeline.step()
+        if not self._running:
+            return
+        self._pipeline.step()
+        # Cancelled jobs hold their cache until the end of a step, which drops the jobs that found no room.
+        was_crowded, self._has_cancelled = self._has_cancelled, False
+        dropped = {}
         for number, running in list(self._running.items()):
             status = running.handle.get_status()
             if status == genai.GenerationStatus.RUNNING:
                 continue
             del self._running[number]
-            if status == genai.GenerationStatus.IGNORED:
-                self._send({"id": number, "error": (500, "The model's cache had no room for this request.")})
-            else:
+            if status != genai.GenerationStatus.IGNORED:
                 self._send({"id": number, "completion": asdict(self._completion(running))})
+            elif was_crowded:
+                dropped[number] = running.job
+            else:
+                self._send({"id": number, "error": (500, "The model's cache had no room for this request.")})
+        if dropped:
+            self._waiting = dropped | self._waiting
 
     def _start(self, number: int, job: Job) -> None:
         ids = self._encoder.encode(job.messages)
