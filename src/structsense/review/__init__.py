@@ -1,0 +1,1 @@
+"""Review a saved result."""
