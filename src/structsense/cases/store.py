@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ _TABLES = """
     );
     CREATE INDEX cases_of_task ON cases (task, kind);
     CREATE INDEX cases_of_origin ON cases (origin);
-    CREATE TABLE features (id INTEGER PRIMARY KEY, maker TEXT NOT NULL, vector BLOB NOT NULL, words BLOB NOT NULL);
+    CREATE TABLE features (id INTEGER PRIMARY KEY, model TEXT NOT NULL, vector BLOB NOT NULL, words BLOB NOT NULL);
     CREATE TRIGGER forget AFTER DELETE ON cases BEGIN DELETE FROM features WHERE id = old.id; END
 """
 _SELECT = "SELECT id, task, origin, content FROM cases"
@@ -30,12 +31,16 @@ def collections(home: Path | None) -> list[str]:
     return sorted(path.stem for path in data_folder("cases", home).glob("*.sqlite"))
 
 
+@dataclass(frozen=True)
 class CaseStore:
     """Reading a collection that has no file does not make one."""
 
-    def __init__(self, collection: str, home: Path | None = None) -> None:
-        self.collection, self.home = collection, home
-        self.path = data_folder("cases", home) / f"{collection}.sqlite"
+    collection: str
+    home: Path | None = None
+    path: Path = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", data_folder("cases", self.home) / f"{self.collection}.sqlite")
 
     def replace(self, origin: str, cases: Iterable[Case]) -> None:
         """Make these the cases of `origin`. One that is there already keeps its ID."""
@@ -64,6 +69,11 @@ class CaseStore:
     def cases(self, task: str | None = None, kind: Kind | None = None) -> Iterator[Case]:
         where = "task = coalesce(?, task) AND kind = coalesce(?, kind)"
         return map(_case, self._rows(f"{_SELECT} WHERE {where} ORDER BY id", task, kind))
+
+    def latest(self, task: str, count: int) -> list[Case]:
+        """Return the correct cases that were added last, oldest first."""
+        query = f"{_SELECT} WHERE task = ? AND kind = 'correct' ORDER BY id DESC LIMIT ?"
+        return list(map(_case, self._rows(query, task, count)))[::-1]
 
     def revision(self, task: str, kind: Kind) -> tuple[int, int] | None:
         """Return what changes whenever these cases do, or None if there are none."""

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from structsense.crew.question import as_json
@@ -20,12 +20,20 @@ _LONGEST_QUOTE = 100
 @dataclass(frozen=True)
 class Wording:
     schema: JsonSchema | None
-    examples: Sequence[Example]
-    type_names: Mapping[str, str]
+    type_names: Mapping[str, str] = field(default_factory=dict)
     """How each label or other type is spelled to the model, where that differs from the config."""
+    unquoted: Mapping[str, str] = field(default_factory=dict)
+    """The keys whose records are not asked for a quote, each with the name of that field."""
+
+    def shown(self, example: Example) -> Example:
+        reply = {
+            key: _respelled(_without(value, self.unquoted.get(key)), self.type_names)
+            for key, value in example.reply.items()
+        }
+        return Example(example.text, reply)
 
 
-def simplified(schema: Schema, examples: Sequence[Example]) -> Wording:
+def simplified(schema: Schema) -> Wording:
     # A name that must stand in the text anchors its record, so a quote would only double the reply.
     unquoted = {
         key: quote_key(element(node)) for key, node in schema.fields.items() if _is_named(element(node))
@@ -38,17 +46,11 @@ def simplified(schema: Schema, examples: Sequence[Example]) -> Wording:
         if "enum" in node and all(name in names for name in node["enum"]):
             # Grounding rejects the extra type. Without it, whatever fits no type is forced into one.
             node["enum"] = list(dict.fromkeys([*_respelled(node["enum"], names), OTHER]))
-    shown = [
-        Example(
-            e.text, {key: _respelled(_without(v, unquoted.get(key)), names) for key, v in e.reply.items()}
-        )
-        for e in examples or schema.examples
-    ]
-    return Wording(asked, shown, names)
+    return Wording(asked, names, unquoted)
 
 
 def _is_named(record: JsonSchema) -> bool:
-    return any(IDENTITY in field and must_be_quoted(field) for field in properties(record).values())
+    return any(IDENTITY in node and must_be_quoted(node) for node in properties(record).values())
 
 
 def _plain_words(names: Sequence[str]) -> dict[str, str]:

@@ -46,15 +46,19 @@ class DenseIndex:
         centre = np.rint(vectors.mean(axis=0)).astype(np.int8)
         return cls(vectors, _norms(vectors), centre, _signs(vectors, centre).T.copy())
 
+    def cosines(self, query: Array, rows: Array) -> Array:
+        products = np.einsum("ij,j->i", self.vectors[rows], query, dtype=np.int32)
+        cosines: Array = products / (self.norms[rows] * _norms(query[None])[0])
+        return cosines
+
     def search(self, queries: Array, limit: int, minimum: float) -> list[Hits]:
         """Return for each quantised query the vectors with the highest cosine, which must reach `minimum`."""
         compared = min(limit * _COMPARED_PER_RESULT, len(self.vectors))
         results = []
-        for query, norm, signs in zip(queries, _norms(queries), _signs(queries, self.centre), strict=True):
+        for query, signs in zip(queries, _signs(queries, self.centre), strict=True):
             distances = np.bitwise_count(self.signs ^ signs[:, None]).sum(axis=0, dtype=np.uint16)
             (near,) = (distances <= np.partition(distances, compared - 1)[compared - 1]).nonzero()
-            products = np.einsum("ij,j->i", self.vectors[near], query, dtype=np.int32)
-            cosines = products / (self.norms[near] * norm)
+            cosines = self.cosines(query, near)
             best = largest(cosines, limit)
             best = best[cosines[best] >= minimum]
             results.append((near[best], cosines[best]))

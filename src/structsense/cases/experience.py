@@ -1,0 +1,113 @@
+"""What a collection's cases have to say to one run: only those that fit its schema, in that schema's words."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from structsense.cases.index import Neighbour, open_index
+from structsense.cases.lessons import items_in, mentions_in
+from structsense.cases.records import Answer, Case, Kind, task_of
+from structsense.cases.store import CaseStore
+from structsense.facts.mentions import label_key
+from structsense.facts.values import Unfit, fit_value
+from structsense.llm.replies import as_list
+from structsense.llm.request import JsonSchema
+from structsense.schemas.schema import TEXT_KEYS, Example, Schema, element, properties
+
+RECENT = 400
+"""How many of the latest cases the standing examples are chosen from, and the tagger learns from."""
+_STANDING = 6
+_STANDING_CHARACTERS = 1200
+
+
+class Experience:
+    def __init__(self, store: CaseStore | None, schema: Schema, held_out: str = "") -> None:
+        """A case that shares its text with `held_out` is not used."""
+        self.store, self._schema, self._task = store, schema, task_of(schema)
+        self._held_out = _squeezed(held_out)
+
+    def nearest(self, text: str, kind: Kind = "correct") -> list[Neighbour]:
+        index = open_index(self.store, self._task, kind) if self.store else None
+        fitted = (
+            (self._fitted(found.case), found.similarity) for found in (index.nearest(text) if index else ())
+        )
+        return [Neighbour(case, similarity) for case, similarity in fitted if case]
+
+    @cached_property
+    def recent(self) -> list[Case]:
+        return list(
+            filter(None, map(self._fitted, self.store.latest(self._task, RECENT) if self.store else ()))
+        )
+
+    def standing(self) -> list[Case]:
+        """Return a few short cases that between them show the most labels."""
+        return list(islice(self._covering(), _STANDING))
+
+    def example(self, case: Case) -> Example:
+        asked = element(self._schema.fields.get("entities", {}))
+        name = next((key for key in TEXT_KEYS if key in properties(asked)), "entity")
+        reply = {
+            key: case.answer.get(key, [] if node.get("type") == "array" else None)
+            for key, node in self._schema.fields.items()
+        }
+        if "entities" in reply:
+            spelled = {"entity": name, "label": label_key(asked)}
+            reply["entities"] = [
+                {spelled.get(k, k): v for k, v in item.items()} for item in reply["entities"]
+            ]
+        return Example(case.text, reply or case.answer)
+
+    def _covering(self) -> Iterator[Case]:
+        unshown = {case.id: _types(case, self._schema) for case in self.recent}
+        room = _STANDING_CHARACTERS
+        while fitting := [case for case in self.recent if unshown[case.id] and len(case.text) <= room]:
+            yield (best := max(fitting, key=lambda case: len(unshown[case.id]) / (len(case.text) + 100)))
+            room -= len(best.text)
+            unshown = {number: types - unshown[best.id] for number, types in unshown.items()}
+
+    def _fitted(self, case: Case) -> Case | None:
+        """Leave out the items whose type this run does not allow. A case that is left with none is of another job."""
+        text = _squeezed(case.text)
+        if self._held_out and (text in self._held_out or self._held_out in text):
+            return None
+        fitted = replace(
+            case, answer=self._allowed(case.answer), mistake=case.mistake and self._allowed(case.mistake)
+        )
+        had, has = (items_in(c.answer) + items_in(c.mistake or {}) for c in (case, fitted))
+        return fitted if has or not had else None
+
+    def _allowed(self, answer: Answer) -> Answer:
+        allowed = dict(answer)
+        for key, node in self._schema.fields.items():
+            if choices := _choices(key, node):
+                allowed[key] = []
+                for item in as_list(answer.get(key)):
+                    with contextlib.suppress(Unfit):
+                        allowed[key].append(
+                            item | {n: fit_value(item[n], f) for n, f in choices.items() if item.get(n)}
+                        )
+        return allowed
+
+
+def _choices(key: str, node: JsonSchema) -> dict[str, JsonSchema]:
+    """Return the fields of a list's items that take one of a few values, under the names that a case uses."""
+    fields = properties(element(node)) if node.get("type") == "array" else {}
+    label = label_key(element(node)) if key == "entities" else None
+    return {"label" if name == label else name: field for name, field in fields.items() if "enum" in field}
+
+
+def _types(case: Case, schema: Schema) -> set[Any]:
+    chosen = {
+        item.get(name)
+        for key, node in schema.fields.items()
+        for name in _choices(key, node)
+        for item in case.answer[key]
+    }
+    return chosen | {label for _, label in mentions_in(case.answer)}
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
