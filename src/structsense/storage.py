@@ -10,10 +10,17 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 
+def home_folder(home: Path | None = None) -> Path:
+    return (
+        (home or Path(os.environ.get("STRUCTSENSE_HOME") or user_data_path("structsense")))
+        .expanduser()
+        .absolute()
+    )
+
+
 def data_folder(name: str, home: Path | None = None) -> Path:
     """Return a subfolder of the data folder, created private to the user."""
-    root = home or Path(os.environ.get("STRUCTSENSE_HOME") or user_data_path("structsense"))
-    folder = root.expanduser() / name
+    folder = home_folder(home) / name
     for path in (folder.parent, folder):
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder

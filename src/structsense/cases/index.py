@@ -7,7 +7,6 @@ import threading
 import zlib
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from structsense.database import writing
 from structsense.search.arrays import Array, Rows, offsets
 from structsense.search.bm25 import Bm25
 from structsense.search.dense import DenseIndex
-from structsense.search.embedder import DEFAULT_MODEL, Embedder
+from structsense.search.embedder import DEFAULT_MODEL, Embedder, shared_embedder
 from structsense.search.ngrams import trigrams
 
 SHORTLIST = 24
@@ -44,7 +43,7 @@ class CaseIndex:
 
     def nearest(self, text: str) -> list[Neighbour]:
         """Return a few dozen cases, nearest first."""
-        query = shared_embedder(self.store.home).embed([text])
+        query = shared_embedder(home=self.store.home).embed([text])
         [(by_meaning, _)] = self.dense.search(query, SHORTLIST, -1)
         terms = np.unique(word_terms(text))
         terms = terms[self.words.postings.starts[terms + 1] > self.words.postings.starts[terms]]
@@ -70,11 +69,6 @@ def open_index(store: CaseStore, task: str, kind: Kind) -> CaseIndex | None:
         return _build(store, task, kind, revision) if revision else None
 
 
-@lru_cache(maxsize=2)
-def shared_embedder(home: Path | None) -> Embedder:
-    return Embedder(home=home)
-
-
 def word_terms(text: str) -> Array:
     words = re.findall(r"\w+", text.casefold())
     return np.array([zlib.crc32(word.encode(errors="replace")) % _TERMS for word in words], np.int32)
@@ -83,7 +77,7 @@ def word_terms(text: str) -> Array:
 @lru_cache(maxsize=8)
 def _build(store: CaseStore, task: str, kind: Kind, _revision: object) -> CaseIndex | None:
     with store.connect() as database:
-        _describe_new(database, shared_embedder(store.home), task, kind)
+        _describe_new(database, shared_embedder(home=store.home), task, kind)
         rows = database.execute(
             "SELECT id, vector, words FROM cases JOIN features USING (id) "
             "WHERE task = ? AND kind = ? AND model = ? ORDER BY id",

@@ -1,6 +1,10 @@
 """Choosing a concept-mapping back end."""
 
+from functools import lru_cache
+from pathlib import Path
+
 from structsense.ontology.records import Mapper, MappingSettings
+from structsense.storage import home_folder
 
 
 def open_mapper(settings: MappingSettings) -> Mapper:
@@ -13,6 +17,12 @@ def open_mapper(settings: MappingSettings) -> Mapper:
         from structsense.ontology.remote import RemoteMapper
 
         return RemoteMapper(settings.url, settings)
+    return _embedded(home_folder(settings.home))
+
+
+@lru_cache(maxsize=2)
+def _embedded(home: Path) -> Mapper:
+    """Runs in one process share the loaded indexes."""
     from structsense.ontology.embedded import EmbeddedMapper
 
-    return EmbeddedMapper(settings.home)
+    return EmbeddedMapper(home)

@@ -16,7 +16,7 @@ from structsense.ontology.concepts import Ontology
 from structsense.ontology.database import OntologyInfo, read_concepts, read_info, write_database
 from structsense.ontology.index import INDEX_VERSION, ConceptIndex, build_index
 from structsense.search.arrays import load_record, save_record
-from structsense.search.embedder import DEFAULT_MODEL, Embedder
+from structsense.search.embedder import DEFAULT_MODEL, Embedder, shared_embedder
 from structsense.storage import atomic_path, data_folder
 from structsense.suggestions import nearest
 
@@ -38,7 +38,6 @@ class OntologyStore:
         self._home = home
         self._root = data_folder("ontologies", home)
         self._embedding_model = embedding_model
-        self._embedders: dict[str, Embedder] = {}
 
     def add(self, ontology: Ontology) -> OntologyInfo:
         """Store and index an ontology, in place of any of the same name."""
@@ -102,7 +101,7 @@ class OntologyStore:
 
     def embedder(self, info: OntologyInfo) -> Embedder:
         """Return the model that an ontology was indexed with."""
-        return self._embedders.setdefault(info.embedding_model, Embedder(info.embedding_model, self._home))
+        return shared_embedder(info.embedding_model, self._home)
 
     def _write(self, ontology: Ontology) -> OntologyInfo:
         folder = self._folder(ontology.name)

@@ -15,7 +15,7 @@ from structsense.errors import SetupError
 from structsense.quiet import quiet_onnxruntime
 from structsense.search.arrays import Array
 from structsense.search.dense import quantise
-from structsense.storage import atomic_path, data_folder
+from structsense.storage import atomic_path, data_folder, home_folder
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MODEL_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
@@ -82,6 +82,14 @@ class Embedder:
             with atomic_path(target) as draft:
                 shutil.copyfile(source, draft)
         return target
+
+
+def shared_embedder(model: str = DEFAULT_MODEL, home: Path | None = None) -> Embedder:
+    """Return the process's one copy of a model, however many runs use it."""
+    return _embedders(model, home_folder(home))
+
+
+_embedders = lru_cache(maxsize=4)(Embedder)
 
 
 def _open_session(weights: str) -> Any:
