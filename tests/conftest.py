@@ -20,6 +20,8 @@ OUR_VARIABLES = (
     "LOCAL_CONCEPT_",
     "CONCEPT_MAPPING_",
     "MAX_CONCEPT_",
+    "TAVILY_",
+    "WIKIPEDIA_",
     "SKIP_",
     "DIRECT_",
     "AGENT_MAX_",

@@ -14,6 +14,7 @@ from structsense.config.stages import Stage, all_stages, select_stages, single_s
 from structsense.crew.pipeline import run_pipeline
 from structsense.crew.run import Run
 from structsense.crew.schema_agent import choose_schema
+from structsense.documents.document import Document
 from structsense.documents.read import document_from_text, read_document
 from structsense.errors import AccessError, ConfigError, ModelError, SetupError, SourceError, StructSenseError
 from structsense.facts.legacy_keys import with_plain_terms
@@ -48,7 +49,7 @@ class StructSenseFlow:
         task_config: ConfigSource | None = None,
         embedder_config: ConfigSource | None = None,
         source_text: str | None = None,
-        source: str | Path | None = None,
+        source: str | Path | Document | None = None,
         enable_human_feedback: bool | None = None,
         enable_chunking: bool = False,
         knowledge_config: ConfigSource | None = None,
@@ -106,7 +107,9 @@ class StructSenseFlow:
         reviewed = agent_feedback_config or self._config.spec.human_in_loop_config or {}
         asked = self._settings.enable_human_feedback
         self._wants_feedback = bool(reviewed.get("humanfeedback_agent")) if asked is None else asked
-        self._document = document_from_text(source_text or "") if source is None else read_document(source)
+        if source is None:
+            source = document_from_text(source_text or "")
+        self._document = source if isinstance(source, Document) else read_document(source)
 
         self.source_text = self._document.text
         self.agent_config = self._config.raw["agent_config"]

@@ -5,7 +5,7 @@ import json
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -81,10 +81,15 @@ class Endpoint:
         timeout: float,
         pace: Pace,
         backoff: float,
+        timeout_name: str = "LOCAL_CONCEPT_MAPPING_TIMEOUT",
+        headers: Mapping[str, str] | None = None,
+        retries: int | None = None,
     ) -> None:
+        """A busy service is asked three times. `retries` sets another limit, for timeouts and HTTP 500 too."""
         self._url = httpx.URL(url)
         self.name = str(self._url.copy_with(userinfo=b"", query=None))
-        self._headers = {"Authorization": scheme + key} if key else {}
+        self._headers = {**(headers or {}), **({"Authorization": scheme + key} if key else {})}
+        self._timeout_name, self._retries = timeout_name, retries
         self._key, self._key_name = key, key_name
         self._timeout, self._pace, self._backoff = timeout, pace, backoff
         self._failures = 0
@@ -112,14 +117,20 @@ class Endpoint:
         return reply
 
     def _ask_patiently(self, params: dict[str, str] | None, body: object) -> Any:
-        for attempt in range(_ATTEMPTS):
+        last = _ATTEMPTS - 1 if self._retries is None else self._retries
+        for attempt in range(last + 1):
             self._pace.wait()
-            response, content = self._send(params, body)
-            if response.status_code not in _RETRIED:
+            try:
+                response, content = self._send(params, body)
+            except Outage:
+                if self._retries and attempt < last:
+                    continue
+                raise
+            if response.status_code not in _RETRIED | ({500} if self._retries else set()):
                 break
             asked = response.headers.get("Retry-After") or response.headers.get("RateLimit-Reset") or ""
             wait = max(float(asked) if asked.isdecimal() else 0, self._backoff * 2**attempt)
-            if wait > max(_LONGEST_WAIT, self._backoff) or attempt == _ATTEMPTS - 1:
+            if wait > max(_LONGEST_WAIT, self._backoff) or attempt == last:
                 break
             self._pace.hold(wait)
         if not response.is_success:
@@ -146,8 +157,7 @@ class Endpoint:
                         raise httpx.ReadTimeout("")
         except httpx.TimeoutException:
             raise Outage(
-                f"{self.name} did not answer in {self._timeout:g} s. "
-                "Try again, or raise LOCAL_CONCEPT_MAPPING_TIMEOUT."
+                f"{self.name} did not answer in {self._timeout:g} s. Try again, or raise {self._timeout_name}."
             ) from None
         except httpx.InvalidURL:
             raise Refused("The term is too long for a URL. Give a name, not a passage.") from None
