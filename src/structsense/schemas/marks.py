@@ -13,6 +13,8 @@ ENTITY = "x-entity"
 """The value is an entity of the result. The keyword names the sibling field that holds its label."""
 TYPES = "x-types"
 """The option, such as `labels` or `relation_types`, whose values this field is held to."""
+MOST = "x-most"
+"""On a top-level list of records: ask each chunk for only this many items, the most important, to save time."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from structsense.llm.reply_schemas import STRING, array_of, object_of
 from structsense.llm.request import JsonSchema
-from structsense.schemas.marks import IDENTITY
+from structsense.schemas.marks import IDENTITY, MOST
 from structsense.schemas.schema import MENTION_KEYS, Schema, element, properties, walk
 
 QUOTE = "quote"
@@ -29,7 +29,8 @@ def reply_schema(schema: Schema, unquoted: Container[str] = ()) -> JsonSchema | 
         elif holds_records(key, node):
             record = _asked(element(node))
             record = record if key in unquoted else _with_quote(record, quote_key(element(node)))
-            fields[key] = array_of(record) if node.get("type") == "array" else _or_null(record)
+            limit = {"maxItems": node[MOST], MOST: True} if MOST in node else {}
+            fields[key] = array_of(record, **limit) if node.get("type") == "array" else _or_null(record)
         else:
             # One chunk may not hold even a required field.
             fields[key] = _or_null(_asked(node))
@@ -42,9 +43,11 @@ def reply_schema(schema: Schema, unquoted: Container[str] = ()) -> JsonSchema | 
 
 
 def field_notes(schema: Schema) -> list[str]:
-    return [
+    notes = [
         f"{path}: {node['description']}" for path, node in walk(schema.root) if path and "description" in node
     ]
+    limits = {key: node[MOST] for key, node in schema.fields.items() if MOST in node}
+    return notes + [f"{key}: only the {most} most important" for key, most in limits.items()]
 
 
 def _asked(node: JsonSchema) -> JsonSchema:
