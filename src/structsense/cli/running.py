@@ -5,7 +5,7 @@ import gc
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -112,25 +112,32 @@ def open_flow(save_file: Path | None, config: str | None, **arguments: Any) -> A
     from structsense.app import StructSenseFlow
 
     if save_file:
-        named = (config, arguments["source"], arguments["schema"], arguments["env_file"])
-        inputs = [path for path in named if path and os.path.isfile(path)]  # noqa: PTH113  (a URL may be no path)
-        if save_file.exists() and any(map(save_file.samefile, inputs)):
-            raise ConfigError(f"--save_file would overwrite the input {save_file}. Choose another name.")
-        save_file.parent.mkdir(parents=True, exist_ok=True)
-        if not os.access(save_file if save_file.exists() else save_file.parent, os.W_OK):
-            raise ConfigError(f"{save_file} cannot be written. Choose another --save_file.")
+        check_save_file(save_file, (config, arguments["source"], arguments["schema"], arguments["env_file"]))
     return StructSenseFlow(config, config, config, **arguments)
+
+
+def check_save_file(save_file: Path, named: Iterable[str | None]) -> None:
+    inputs = [path for path in named if path and os.path.isfile(path)]  # noqa: PTH113  (a URL may be no path)
+    if save_file.exists() and any(map(save_file.samefile, inputs)):
+        raise ConfigError(f"--save_file would overwrite the input {save_file}. Choose another name.")
+    save_file.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(save_file if save_file.exists() else save_file.parent, os.W_OK):
+        raise ConfigError(f"{save_file} cannot be written. Choose another --save_file.")
+
+
+def put_json(value: object, save_file: Path | None) -> None:
+    if save_file and (save_file.is_file() or not save_file.exists()):
+        write_json(save_file.resolve(), value)
+    else:
+        # A pipe or a device, such as /dev/stdout, is written to and not replaced.
+        with click.open_file(str(save_file or "-"), "w") as stream:
+            stream.write(json.dumps(value, indent=2) + "\n")
 
 
 def finish(result: dict[str, Any], save_file: Path | None) -> None:
     from structsense.cli.summary import print_summary
 
-    if save_file and (save_file.is_file() or not save_file.exists()):
-        write_json(save_file.resolve(), result)
-    else:
-        # A pipe or a device, such as /dev/stdout, is written to and not replaced.
-        with click.open_file(str(save_file or "-"), "w") as stream:
-            stream.write(json.dumps(result, indent=2) + "\n")
+    put_json(result, save_file)
     print_summary(result, save_file)
     if result["errors"]:
         sys.exit(PARTIAL)

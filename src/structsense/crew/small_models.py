@@ -7,7 +7,7 @@ from typing import Any
 
 from structsense.crew.question import as_json
 from structsense.llm.request import JsonSchema, estimate_tokens
-from structsense.schemas.marks import IDENTITY, TYPES
+from structsense.schemas.marks import IDENTITY, MOST, TYPES
 from structsense.schemas.reply import QUOTE, quote_key, reply_schema
 from structsense.schemas.schema import Example, Schema, element, must_be_quoted, properties, walk
 
@@ -78,7 +78,7 @@ def bounded(schema: JsonSchema, text: str) -> JsonSchema:
     schema = copy.deepcopy(schema)
     tokens = estimate_tokens(text)
     for path, node in walk(schema):
-        if node.get("type") == "array":
+        if node.get("type") == "array" and MOST not in node:
             node["maxItems"] = 4 + tokens // (_TOKENS_A_MENTION if path == "entities" else _TOKENS_A_RECORD)
         elif path.rpartition(".")[2] == QUOTE and node.get("type") == "string":
             node["maxLength"] = _LONGEST_QUOTE
@@ -92,7 +92,9 @@ def full_lists(reply: dict[str, Any], schema: JsonSchema) -> list[list[Any]]:
     return [
         reply[key]
         for key in main
-        if isinstance(reply.get(key), list) and len(reply[key]) == fields[key].get("maxItems")
+        if MOST not in fields[key]
+        and isinstance(reply.get(key), list)
+        and len(reply[key]) == fields[key].get("maxItems")
     ]
 
 
