@@ -3,14 +3,18 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from structsense import progress
 from structsense.config.stages import Stage
 from structsense.crew import embedded_judge
+from structsense.crew.judge_measurements import ItemKind, Method, best_method, known_figures
 from structsense.crew.listing import item_line, passage_of
 from structsense.crew.question import Question
 from structsense.crew.run import Run
+from structsense.documents.document import Document
+from structsense.errors import ModelError
 from structsense.facts.findings import Entity, Item, Verdict
 from structsense.facts.format import AUTO_APPROVED
 from structsense.llm.numbered import answer_all, answers_by_id, in_batches, number_of, numbered_schema
@@ -25,12 +29,19 @@ _TENTHS: JsonSchema = {"enum": [step / 10 for step in range(11)]}
 
 
 @dataclass(frozen=True)
-class _Case:
-    """Items that are one thing to a judge, such as two spellings of an entity."""
+class Case:
+    """An item in its document."""
 
-    items: list[Item]
-    passage: str
-    line: str
+    document: Document
+    item: Item
+
+    @cached_property
+    def passage(self) -> str:
+        return passage_of(self.document, self.item)
+
+    @cached_property
+    def line(self) -> str:
+        return item_line(self.item)
 
 
 async def judge(run: Run, stage: Stage) -> None:
@@ -40,42 +51,73 @@ async def judge(run: Run, stage: Stage) -> None:
             item.verdict = Verdict(1.0, AUTO_APPROVED)
         findings.methods |= {"judge_method": "auto_approved", "judge_llm_skipped": True}
         return
-    cases = _cases(run)
-    size = run.settings.downstream_chunk_size or (SMALL_BATCH if stage.endpoint.is_small else BATCH)
-    room = min(run.room(stage, _RULES), run.settings.downstream_max_input_chars)
-    by_chance = stage.endpoint.provider == "local" and stage.is_direct
-    batches = in_batches(cases, 1 if by_chance else size, [len(c.passage) + len(c.line) for c in cases], room)
-
-    async def ask(batch: Sequence[_Case]) -> dict[int, Verdict]:
-        question = (
-            embedded_judge.question(batch[0].items[0], batch[0].passage) if by_chance else _question(batch)
-        )
-        return await run.ask(stage, question)
-
-    with progress.step("Judging", len(cases)) as advance:
-        verdicts = await answer_all(batches, ask, advance)
-    run.report_failures(stage, verdicts, "items have no score")
-    for case, verdict in zip(cases, verdicts, strict=True):
-        for item in case.items:
-            item.verdict = verdict if isinstance(verdict, Verdict) else Verdict(None)
+    methods = _plan(run, stage)
+    # Two spellings of an entity are one thing to a judge.
+    groups: dict[Method, dict[Hashable, list[Item]]] = defaultdict(lambda: defaultdict(list))
+    for item in findings.items:
+        item.verdict = Verdict(None)
+        if method := methods.get(_kind(item)):
+            groups[method][item.meaning if isinstance(item, Entity) else item].append(item)
+    for method, alike in groups.items():
+        with progress.step("Judging", len(alike)) as advance:
+            cases = [Case(run.document, items[0]) for items in alike.values()]
+            verdicts = await score_cases(run, stage, cases, method, advance)
+        run.report_failures(stage, verdicts, "items have no score")
+        for items, verdict in zip(alike.values(), verdicts, strict=True):
+            for item in items:
+                item.verdict = verdict if isinstance(verdict, Verdict) else Verdict(None)
     findings.methods["judge_method"] = "direct_api" if stage.is_direct else "judge_agent"
     drop_low_scores(run, stage)
 
 
+async def score_cases(
+    run: Run, stage: Stage, cases: Sequence[Case], method: Method, advance: progress.Advance
+) -> list[Verdict | ModelError]:
+    if method == "probabilities":
+
+        async def weigh(alone: Sequence[Case]) -> dict[int, Verdict]:
+            return {1: await embedded_judge.weigh(run, stage, alone[0].document, alone[0].item)}
+
+        return await answer_all(in_batches(cases, 1), weigh, advance)
+    size = run.settings.downstream_chunk_size or (SMALL_BATCH if stage.endpoint.is_small else BATCH)
+    room = min(run.room(stage, _RULES), run.settings.downstream_max_input_chars)
+    batches = in_batches(cases, size, [len(case.passage) + len(case.line) for case in cases], room)
+    return await answer_all(batches, lambda batch: run.ask(stage, _question(batch)), advance)
+
+
 def drop_low_scores(run: Run, stage: Stage) -> None:
     if least := run.settings.min_judge_score:
-        scored = ((item, item.verdict.score) for item in run.findings.items if item.verdict)
+        items = (item for item in run.findings.items if not item.is_reviewed)
+        scored = ((item, item.verdict.score) for item in items if item.verdict)
         low = {item: f"its score is below {least:g}" for item, s in scored if s is not None and s < least}
         run.findings.remove(stage.key, low)
 
 
-def _cases(run: Run) -> list[_Case]:
-    groups: dict[Hashable, list[Item]] = defaultdict(list)
-    for item in run.findings.items:
-        groups[item.meaning if isinstance(item, Entity) else item].append(item)
-    return [
-        _Case(items, passage_of(run.document, items[0]), item_line(items[0])) for items in groups.values()
-    ]
+def _kind(item: Item) -> ItemKind:
+    return "entities" if isinstance(item, Entity) else "records"
+
+
+def _plan(run: Run, stage: Stage) -> dict[ItemKind, Method]:
+    """Return how to ask about each kind of item. A score known to mean nothing is not paid for or shown."""
+    figures = known_figures(stage.endpoint, run.environment.home)
+    methods: dict[ItemKind, Method] = {}
+    informative: dict[ItemKind, bool | None] = {}
+    for kind in sorted({_kind(item) for item in run.findings.items}):
+        method = best_method(stage, figures.get(kind, {}))
+        measured = figures.get(kind, {}).get(method)
+        informative[kind] = measured.is_informative if measured else None
+        if measured and measured.is_informative is False:
+            unfiltered = (
+                ", and --min_judge_score removes none of them" if run.settings.min_judge_score else ""
+            )
+            run.findings.warnings.append(
+                f"The {kind} have no judge's score{unfiltered}: {stage.endpoint.name} was measured to judge "
+                f"them little better than chance (AUROC {measured.auroc:.2f}). Give the judge a stronger model."
+            )
+        else:
+            methods[kind] = method
+    run.findings.methods["judge_informative"] = informative
+    return methods
 
 
 def _schema(count: int) -> JsonSchema:
@@ -92,7 +134,7 @@ _RULES = (
 )
 
 
-def _question(cases: Sequence[_Case]) -> Question[dict[int, Verdict]]:
+def _question(cases: Sequence[Case]) -> Question[dict[int, Verdict]]:
     lines, passage = [], None
     for number, case in enumerate(cases, 1):
         if case.passage != passage:

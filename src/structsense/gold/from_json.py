@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from structsense.documents.document import Document, Span
+from structsense.documents.matching import find_phrase
 from structsense.errors import SourceError
 from structsense.gold.offsets import check_not_shifted, mention_at
 from structsense.gold.records import GoldDocument, GoldMention, GoldRelation
@@ -75,8 +77,10 @@ def _mention(entry: Any, text: str) -> GoldMention:
         return mention_at(text, *span, label, curies, stated)
     if not stated or not (stated := stated.strip()):
         raise SourceError(f"The mention {_shown(entry)} has neither `start` and `end` nor a `name`.")
-    if stated not in text and _squeezed(stated) not in _squeezed(text):
-        raise SourceError(f"The mention {stated!r} is not in its text. Write it as the text does.")
+    if stated not in text:
+        if not (uses := find_phrase(Document(text), stated, Span(0, len(text)))):
+            raise SourceError(f"The mention {stated!r} is not in its text. Write it as the text does.")
+        stated = text[slice(*uses[0])]
     return GoldMention(stated, label, curies=curies)
 
 
@@ -87,10 +91,6 @@ def _relation(entry: Any, by_id: Mapping[Any, str]) -> GoldRelation:
     if not all(isinstance(part, str) and part.strip() for part in (head, relation, tail)):
         raise SourceError(f"The relation {_shown(entry)} lacks a `head`, a `relation` or a `tail`.")
     return GoldRelation(str(head).strip(), str(relation).strip(), str(tail).strip())
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.casefold().split())
 
 
 def _shown(entry: Any) -> str:

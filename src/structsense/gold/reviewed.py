@@ -46,12 +46,12 @@ def read_reviewed(result: Result, name: str) -> list[GoldDocument]:
     records = [(record, relation) for _, record in result.records() if (relation := relation_in(record))]
     mentions = sorted(
         (m for entity in result.entities if entity.reviewed for m in mentions_of(entity, text)),
-        key=_span,
+        key=span_of,
     )
     relations = [(extent(record), relation) for record, relation in records if record.reviewed]
-    checked = [*map(_span, mentions), *(span for span, _ in relations)]
+    checked = [*map(span_of, mentions), *(span for span, _ in relations)]
     unchecked = [
-        *(_span(m) for entity in result.entities if not entity.reviewed for m in mentions_of(entity, text)),
+        *(span_of(m) for entity in result.entities if not entity.reviewed for m in mentions_of(entity, text)),
         *(extent(record) for record, _ in records if not record.reviewed),
     ]
     is_whole = not (unchecked or result.errors or any(s.skipped for s in result.document.sections))
@@ -65,7 +65,7 @@ def read_reviewed(result: Result, name: str) -> list[GoldDocument]:
         )
     starts = [passage.start for passage in passages]
     found: list[tuple[list[GoldMention], list[GoldRelation]]] = [([], []) for _ in passages]
-    for span, item in [*((_span(mention), mention) for mention in mentions), *relations]:
+    for span, item in [*((span_of(mention), mention) for mention in mentions), *relations]:
         index = bisect_right(starts, span.start) - 1
         if index < 0 or span.end > passages[index].end:
             continue
@@ -81,7 +81,7 @@ def read_reviewed(result: Result, name: str) -> list[GoldDocument]:
     ]
 
 
-def _span(mention: GoldMention) -> Span:
+def span_of(mention: GoldMention) -> Span:
     return Span(mention.start or 0, mention.end or 0)
 
 

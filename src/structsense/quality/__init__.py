@@ -1,0 +1,1 @@
+"""How good a run is: scores against gold, their intervals, and the measurement of the judge."""

@@ -1,0 +1,122 @@
+"""Evaluation's face in Python: a config, saved results or a saved evaluation against gold."""
+
+import json
+import random
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from structsense.documents.decoding import decode
+from structsense.documents.read import file_bytes
+from structsense.errors import ConfigError, SourceError
+from structsense.facts.loading import read_result
+from structsense.gold.reading import read_gold
+from structsense.gold.records import GoldDocument
+from structsense.quality.labels import LabelMap
+from structsense.quality.predictions import predictions_from
+from structsense.quality.records import Evaluation
+from structsense.quality.scoring import compare, gold_fingerprint, score
+
+__all__ = ["compare", "evaluate_config", "evaluate_result", "load_gold"]
+
+Gold = str | Path | Sequence[GoldDocument]
+Saved = str | Path | Mapping[str, Any]
+
+
+def load_gold(gold: Gold, sample: int | None = None, seed: int = 0) -> list[GoldDocument]:
+    """Return the gold's documents or, with `sample`, the first so many after a seeded shuffle."""
+    documents = read_gold(gold) if isinstance(gold, str | Path) else list(gold)
+    if not documents:
+        raise ConfigError("The gold has no documents.")
+    if sample:
+        random.Random(seed).shuffle(documents)
+    return documents[:sample]
+
+
+async def evaluate_config(
+    gold: Gold,
+    config: str | Path | Mapping[str, Any] | None = None,
+    *,
+    name: str | None = None,
+    label_map: LabelMap | None = None,
+    gold_labels_only: bool = False,
+    at_once: int | None = None,
+    **settings: Any,
+) -> Evaluation:
+    """Run a config over the gold's texts and score it. `settings` are StructSenseFlow's parameters."""
+    from structsense.quality.running import AT_ONCE, run_over  # scoring a saved result needs no pipeline
+
+    documents = load_gold(gold)
+    predictions, cost = await run_over(documents, {"config": config, **settings}, at_once or AT_ONCE)
+    name = name or (str(config) if isinstance(config, str | Path) else "run")
+    evaluation = score(
+        documents, predictions, name=name, label_map=label_map, gold_labels_only=gold_labels_only
+    )
+    return evaluation.model_copy(update={"cost": cost})
+
+
+def evaluate_result(
+    gold: Gold | None,
+    result: Saved | Sequence[Saved],
+    *,
+    label_map: LabelMap | None = None,
+    gold_labels_only: bool = False,
+) -> Evaluation:
+    """Score a result, a list or a folder of them. A saved evaluation is returned as it is, and needs no gold."""
+    given = [result] if isinstance(result, str | Path | Mapping) else result
+    saved = [pair for one in given for pair in _opened(one)]
+    name = str(result) if isinstance(result, str | Path) else "result"
+    documents = None if gold is None else load_gold(gold)
+    if len(saved) == 1 and "evaluation_version" in saved[0][1]:
+        evaluation = _read_evaluation(saved[0][1], name)
+        if documents and evaluation.gold_sha256 != gold_fingerprint(documents):
+            raise ConfigError(f"{name} was scored on other gold. Give the same gold, --sample and --seed.")
+        return evaluation
+    results = [read_result(data, origin) for origin, data in saved]
+    if documents is None:
+        raise ConfigError(f"Name the gold to score {name} against, with --gold.")
+    predictions, notes = predictions_from(documents, results)
+    evaluation = score(
+        documents, predictions, name=name, label_map=label_map, gold_labels_only=gold_labels_only
+    )
+    evaluation.notes += notes
+    return evaluation
+
+
+def _opened(saved: Saved) -> list[tuple[str, Mapping[str, Any]]]:
+    if isinstance(saved, Mapping):
+        return [("The result", saved)]
+    path = Path(saved).expanduser()
+    files = (
+        sorted(file for file in path.glob("[!.]*") if file.suffix.lower() == ".json")
+        if path.is_dir()
+        else [path]
+    )
+    if not files:
+        raise SourceError(f"{path} holds no .json file. Save results there with `extract --save_file`.")
+    return [(str(file), _json_object(file)) for file in files]
+
+
+def _json_object(path: Path) -> dict[str, Any]:
+    try:
+        data = json.loads(decode(file_bytes(path)))
+    except (ValueError, RecursionError) as error:
+        raise SourceError(f"Cannot read {path} as JSON. {error}") from None
+    if not isinstance(data, dict):
+        raise ConfigError(f"{path} is not a result that `extract` saved. Gold goes after --gold.")
+    return data
+
+
+def _read_evaluation(data: Mapping[str, Any], name: str) -> Evaluation:
+    if isinstance(version := data["evaluation_version"], int) and version > 1:
+        raise ConfigError(f"{name} was written by a newer release. Upgrade structsense-crew.")
+    try:
+        return Evaluation.model_validate({**data, "name": name})
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise ConfigError(
+            f"{name} is not an evaluation that was saved whole ({where}: {first['msg']})."
+        ) from None
