@@ -31,6 +31,12 @@ class Call:
             '{"remove"': "feedback",
             '{"schema"': "pick",
             '{"records": [{"name"': "draft",
+            '{"thought"': "step",
+            '{"answer"': "read",
+            '{"action"': "choose_tool",
+            '{"entities": [string], "queries"': "plan",
+            '{"questions"': "questions",
+            '{"question"': "rewrite",
         }
         asked = self.prompt.rpartition("JSON of this form: ")[2]
         return next((stage for start, stage in formats.items() if asked.startswith(start)), "extraction")
@@ -90,6 +96,10 @@ class ScriptedServer:
             return Http(200, {"data": vectors})
         if call.stage == "judge":
             return {"scores": [{"id": number, "score": 0.9} for number in call.numbered], "remarks": []}
+        if call.stage == "plan":
+            return {"entities": [], "queries": []}
+        if call.stage in ("step", "read"):
+            return {"action": "finish", "answer": ""}
         text = " ".join(call.material.lower().split())
         found = [
             {"entity": name, "label": label} for name, label in self.entities.items() if name.lower() in text

@@ -56,17 +56,36 @@ class Line:
             future.cancel()
 
 
-class ClientLLM(BaseLLM):
+class LineLLM(BaseLLM):
+    """A model that answers on the event loop that it was opened on."""
+
     _client: Client = PrivateAttr()
     _endpoint: Endpoint = PrivateAttr()
     _line: Line = PrivateAttr()
+
+    def open(self, client: Client, endpoint: Endpoint) -> Line:
+        self._client, self._endpoint, self._line = client, endpoint, Line()
+        return self._line
+
+    def hang_up(self) -> None:
+        self._line.hang_up()
+
+    def get_context_window_size(self) -> int:
+        return self._client.context_window(self._endpoint)
+
+    def get_input_tokens_count(self, messages: Any, *_arguments: Any, **_options: Any) -> int:
+        return len(str(messages)) // 4
+
+
+class ClientLLM(LineLLM):
     _request: Callable[[list[Message]], Request[str]] = PrivateAttr()
     _failure: StructSenseError | None = PrivateAttr(None)
 
     def connect(
         self, client: Client, endpoint: Endpoint, request: Callable[[list[Message]], Request[str]]
     ) -> None:
-        self._client, self._endpoint, self._request, self._line = client, endpoint, request, Line()
+        self.open(client, endpoint)
+        self._request = request
 
     def call(self, messages: Any, *_arguments: Any, **_options: Any) -> str:
         turns = [{"role": "user", "content": messages}] if isinstance(messages, str) else messages
@@ -86,15 +105,6 @@ class ClientLLM(BaseLLM):
     @property
     def failure(self) -> StructSenseError | None:
         return self._failure
-
-    def hang_up(self) -> None:
-        self._line.hang_up()
-
-    def get_context_window_size(self) -> int:
-        return self._client.context_window(self._endpoint)
-
-    def get_input_tokens_count(self, messages: Any, *_arguments: Any, **_options: Any) -> int:
-        return len(str(messages)) // 4
 
 
 class AgentLLM(ClientLLM):

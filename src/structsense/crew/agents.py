@@ -59,7 +59,7 @@ class Agents:
     def _execute(self, stage: Stage, question: Question[Any], llm: AgentLLM, tools: list[Any]) -> None:
         hush()
         settings = self._run.settings
-        agent = _Agent(
+        agent = SafeAgent(
             role=with_pointers(stage.agent.role),
             goal=with_pointers(stage.agent.goal),
             backstory=with_pointers(stage.agent.backstory),
@@ -90,7 +90,7 @@ class Agents:
             raise failure from error
 
 
-class _Agent(Agent):
+class SafeAgent(Agent):
     def _use_trained_data(self, task_prompt: str) -> str:
         """CrewAI would unpickle a file from the working directory."""
         return task_prompt

@@ -15,7 +15,7 @@ from structsense.errors import ConfigError
 from structsense.llm.endpoints import resolve_endpoint
 from structsense.llm.replies import read_json
 from structsense.llm.request import Request
-from structsense.search.embedder import DEFAULT_MODEL, Embedder
+from structsense.search.embedder import DEFAULT_MODEL, shared_embedder
 from structsense.storage import data_folder
 from structsense.suggestions import suggest
 
@@ -42,7 +42,7 @@ def _embedder(run: Run, spec: EmbedderSpec) -> Callable[[Sequence[str]], list[li
             f"embedder_config.provider: '{spec.provider}' is unknown. {suggest(spec.provider, _PROVIDERS)}"
         )
     if spec.provider == "local":
-        embedder = Embedder(model or DEFAULT_MODEL, run.environment.home)
+        embedder = shared_embedder(model or DEFAULT_MODEL, run.environment.home)
         return lambda texts: [
             (vector / (vector @ vector) ** 0.5).tolist() for vector in embedder.embed(texts).astype(float)
         ]

@@ -66,7 +66,7 @@ class Rejected:
 @dataclass
 class Step:
     action: str
-    """A tool's name, or `rewrite`, `plan`, `follow_up`, `gaps` or `uncertainty`."""
+    """A tool's name, or `rewrite`, `plan`, `follow_up`, `gaps`, `add` or `uncertainty`."""
     input: str = ""
     thought: str = ""
     observation: str = ""

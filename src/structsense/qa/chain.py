@@ -1,0 +1,53 @@
+"""From a checked claim to its quotes and pages, and to the graph's facts that were read from those quotes."""
+
+from collections.abc import Sequence
+
+from structsense.graph.graph import Graph
+from structsense.graph.model import Passage, Source, Statement
+from structsense.qa.checking import Quote
+from structsense.qa.records import Citation, Claim, Fact, Node
+from structsense.qa.terms import terms
+
+
+def traced(graph: Graph, question: str, text: str, quotes: Sequence[Quote]) -> Claim:
+    citations, facts, wanted = [], [], terms(f"{question} {text}")
+    with graph.store.reading():
+        for quote in quotes:
+            passage, source = quote.excerpt.passage, quote.excerpt.source
+            citation = _cite(graph, passage, source, quote.text, passage.start + quote.span.start)
+            citations.append(citation)
+            statements = graph.store.find(Statement, "passage", [passage.id])
+            inside = [s for s in statements if s.start < citation.end and citation.start < s.end]
+            found = graph.nodes({end for s in inside for end in (s.head, s.tail)})
+            nodes = {number: Node(number, node.name, node.type) for number, node in found.items()}
+            bridges = set().union(*(other.terms for other in quotes if other is not quote))
+            facts += [
+                Fact(
+                    s.id,
+                    nodes[s.head],
+                    s.relation,
+                    nodes[s.tail],
+                    _cite(graph, passage, source, s.quote, s.start),
+                )
+                for s in inside
+                if all(
+                    terms(nodes[end].name) & (wanted | bridges | quote.excerpt.subject)
+                    for end in (s.head, s.tail)
+                )
+            ]
+    return Claim(text, tuple(citations), tuple(dict.fromkeys(facts)))
+
+
+def _cite(graph: Graph, passage: Passage, source: Source, quote: str, start: int) -> Citation:
+    return Citation(
+        quote=quote,
+        start=start,
+        end=start + len(quote),
+        page=passage.page and graph.page_at(source.id, start),
+        section=passage.section,
+        document=source.key,
+        title=source.title,
+        source=source.kind,
+        passage=passage.text,
+        passage_start=passage.start,
+    )

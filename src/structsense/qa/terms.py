@@ -1,0 +1,41 @@
+"""The words that carry a text's meaning, spelt so that "neurons" meets "neuronal" and "1,200" meets "1200"."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from structsense.documents.folding import CJK
+from structsense.graph.names import FUNCTION_WORDS, WORD
+from structsense.ontology.words import normal_word, stem
+
+TOKEN = re.compile(
+    rf"(?:(?<![^\s(=])[-−])?\d+(?:,\d{{3}}(?!\d))*(?:\.\d+)*(?![^\W\d{CJK}]{{3}})|{WORD.pattern}"
+)
+_ENDINGS = frozenset({"s", "t", "st", "nd", "rd", "th"})
+
+
+def terms(text: str) -> set[str]:
+    return set(map(term, TOKEN.findall(text))) - {""}
+
+
+def capitals(text: str) -> set[str]:
+    """Return the terms that look like names or numbers. The first word may be neither, for all its capital."""
+    words = TOKEN.findall(text)
+    marked = [w for at, w in enumerate(words) if w[-1].isdigit() or any(map(str.isupper, w if at else w[1:]))]
+    return set(map(term, marked)) - {""}
+
+
+@lru_cache(maxsize=1 << 16)
+def term(word: str) -> str:
+    """Return nothing for a word such as "the"."""
+    if word[-1].isdigit():
+        return word.replace(",", "").replace("−", "-").casefold()
+    is_symbol = len(word) > 1 and word.isupper()
+    if not is_symbol and (word.lower() in FUNCTION_WORDS or word in _ENDINGS):
+        return ""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", word.casefold()) if not unicodedata.combining(c))
+    return stem(normal_word(plain)) if plain.isalpha() else plain
+
+
+def share(wanted: set[str], present: set[str]) -> float:
+    return len(wanted & present) / len(wanted) if wanted else 0.0
