@@ -46,9 +46,9 @@ class Graph:
     @cached_property
     def embedder(self) -> "Embedder":
         """The model that the passages were embedded with."""
-        from structsense.search.embedder import DEFAULT_MODEL, Embedder
+        from structsense.search.embedder import DEFAULT_MODEL, shared_embedder
 
-        return Embedder(self.store.note(EMBEDDING_NOTE) or DEFAULT_MODEL, self.home)
+        return shared_embedder(self.store.note(EMBEDDING_NOTE) or DEFAULT_MODEL, self.home)
 
     def sources(self, ids: Collection[int]) -> dict[int, Source]:
         return self._by_id(Source, ids)

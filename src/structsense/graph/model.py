@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 GRAPH_VERSION = 1
+PARTIAL = "partial"
 SOURCE_KINDS = ("document", "result", "dataset", "upload", "wikipedia", "web")
 
 
@@ -20,9 +21,13 @@ class Source:
     sha256: str
     """Of the text."""
     recipe: str = ""
-    """A hash of how its facts were obtained. Empty if some are missing, so that a build tries again."""
+    """A hash of the settings that gave its facts, or "partial"; then a colon and a hash of the facts."""
     subject: int | None = None
     """The node that its title names."""
+
+    @property
+    def is_partial(self) -> bool:
+        return self.recipe.startswith(PARTIAL)
 
     @property
     def url(self) -> str | None:
@@ -73,6 +78,9 @@ class Entity:
     concept_label: str | None = None
     reason: str = ""
     """Why it joined its node: concept, name, abbreviation or embedding. Empty if it founded the node."""
+    is_subject: bool = False
+    """Whether it is what the source's title names."""
+    concept_iri: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +93,7 @@ class Node:
     concept_label: str | None = None
     keys: tuple[str, ...] = field(default=(), repr=False)
     """What it is looked up by. `graph.names` makes them."""
+    concept_iri: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

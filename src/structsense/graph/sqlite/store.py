@@ -10,12 +10,10 @@ from itertools import groupby, starmap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import FileLock
-
-from structsense.errors import SetupError
+from structsense.database import open_database, reporting
 from structsense.graph.model import GRAPH_VERSION, Degree, Hit
 from structsense.graph.sqlite.tables import TABLES, definitions
-from structsense.graph.store import R, Record, check_version
+from structsense.graph.store import R, Record
 
 if TYPE_CHECKING:
     from structsense.graph.sqlite.vectors import Vectors
@@ -33,10 +31,7 @@ class SqliteStore:
         self._connections: dict[threading.Thread, sqlite3.Connection] = {}
         self._lock = threading.Lock()
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with self._explained():
-            if not self._version():
-                self._create()
-            check_version(self._version(), self.location)
+        self._identity = self.note("identity") or ""
 
     def find(
         self, kind: type[R], field: str, values: Collection[int | str], limit: int | None = None
@@ -131,38 +126,26 @@ class SqliteStore:
     def _vectors(self) -> "Vectors":
         from structsense.graph.sqlite.vectors import Vectors
 
-        return Vectors(self.folder, self.note("identity") or "")
+        return Vectors(self.folder, self._identity)
 
     @property
     def _db(self) -> sqlite3.Connection:
         """This thread's connection, since a transaction belongs to one."""
         thread = threading.current_thread()
         if thread not in self._connections:
-            db = sqlite3.connect(
-                self.folder / FILE_NAME, _WAIT_SECONDS, isolation_level=None, check_same_thread=False
-            )
+            db = open_database(self.folder / FILE_NAME, ";".join(definitions()), GRAPH_VERSION)
             # Recursive triggers make a replaced row count as deleted.
-            for setting in ("recursive_triggers = ON", "synchronous = NORMAL", f"mmap_size = {1 << 31}"):
+            for setting in (
+                "recursive_triggers = ON",
+                f"busy_timeout = {_WAIT_SECONDS * 1000}",
+                f"mmap_size = {1 << 31}",
+            ):
                 db.execute(f"PRAGMA {setting}")
             with self._lock:
                 for ended in [other for other in self._connections if not other.is_alive()]:
                     self._connections.pop(ended).close()
                 self._connections[thread] = db
         return self._connections[thread]
-
-    def _version(self) -> int:
-        return int(self._db.execute("PRAGMA user_version").fetchone()[0])
-
-    def _create(self) -> None:
-        with FileLock(self.folder / "creating.lock"):  # a change of journal does not wait for others
-            if self._version():
-                return
-            self._db.execute("PRAGMA journal_mode = WAL")
-            with self.writing():
-                for definition in definitions():
-                    self._db.execute(definition)
-                self.set_note("identity", uuid.uuid4().hex[:12])
-                self._db.execute(f"PRAGMA user_version = {GRAPH_VERSION}")
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
@@ -178,15 +161,10 @@ class SqliteStore:
                 if db.total_changes != changes:
                     self.set_note("revision", uuid.uuid4().hex)
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            raise SetupError(
-                f"The graph at {self.location} cannot be used: {error}. Check the disk's space and your "
-                "rights to the folder. If the file is damaged, build the graph again in another folder."
-            ) from error
+    def _explained(self) -> AbstractContextManager[None]:
+        return reporting(
+            self.folder / FILE_NAME, "Free some disk space, or build the graph in another folder."
+        )
 
 
 def _quoted(text: str) -> str:

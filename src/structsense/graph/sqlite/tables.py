@@ -36,6 +36,7 @@ TABLES: dict[type[Record], Table[Any]] = {kind: Table(kind) for kind in LOOKUPS}
 
 _FIXED = (
     "CREATE TABLE note (key TEXT PRIMARY KEY, value) WITHOUT ROWID",
+    "INSERT INTO note VALUES ('identity', lower(hex(randomblob(6)))), ('revision', hex(randomblob(16)))",
     "CREATE TABLE node_key (key TEXT, node INTEGER, PRIMARY KEY (key, node)) WITHOUT ROWID",
     "CREATE TABLE tally (kind TEXT, value TEXT, count INTEGER, PRIMARY KEY (kind, value)) WITHOUT ROWID",
     "CREATE TABLE degree (node INTEGER PRIMARY KEY, statement DEFAULT 0, mention DEFAULT 0)",

@@ -1,0 +1,107 @@
+"""`structsense-cli graph build`."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from structsense import progress
+from structsense.cli.graph_option import graph_option
+from structsense.cli.main import FAILED, PARTIAL
+from structsense.cli.running import COUNT, SWITCH, collection_option, learning_options, model_options, options
+from structsense.graph.opening import open_graph
+
+if TYPE_CHECKING:
+    from structsense.graph.building import Builder, Item
+
+_options = options(
+    ("--dataset", "A Hugging Face data set, or a folder of data files.", {"metavar": "NAME"}),
+    ("--dataset_config", "The data set's config, such as a subject.", {"metavar": "NAME"}),
+    ("--split", "The data set's split.  [default: train]", {"default": "train"}),
+    ("--text_column", "The data set's column with the text.  [default: text]", {"metavar": "NAME"}),
+    ("--limit_docs", "Take at most this many documents.", {"type": COUNT}),
+    ("--restart_index", "Skip this many documents first.", {"type": click.IntRange(min=0), "default": 0}),
+    ("--config", "Extract with this YAML file or template.", {"metavar": "FILE|NAME"}),
+    ("--schema", "Extract with this schema.  [default: relations]", {"metavar": "NAME|FILE"}),
+    ("--labels", "Allow only these entity types.", {"metavar": "A,B"}),
+    ("--relation_types", "Allow only these relations.", {"metavar": "A,B"}),
+    ("--facts_per_chunk", "Ask for only so many facts of each chunk, which is faster.", {"type": COUNT}),
+    ("--chunk_size", "Characters in a chunk.  [default: 2000; 500 for a local model]", {"type": COUNT}),
+    ("--max_workers", "Calls at once to one model.", {"type": COUNT}),
+    ("--no_concepts", "Do not map entities to ontologies.", SWITCH),
+)
+
+
+@click.command("build")
+@click.argument("places", nargs=-1, metavar="[FILE|FOLDER|URL]...")
+@graph_option
+@_options
+@model_options
+@learning_options
+@collection_option
+def command(
+    places: tuple[str, ...],
+    where: str | None,
+    dataset: str | None,
+    dataset_config: str | None,
+    split: str,
+    text_column: str | None,
+    limit_docs: int | None,
+    restart_index: int,
+    no_concepts: bool,
+    **arguments: Any,
+) -> None:
+    """Add documents, saved results or the rows of a data set. Prints one JSON line for each."""
+    if bool(places) == bool(dataset):
+        raise click.UsageError("Give either files, folders and URLs, or --dataset.")
+    import asyncio
+
+    from structsense.graph.building import Builder
+    from structsense.graph.hub import dataset_items
+    from structsense.graph.items import items_at
+
+    items = items_at(places)
+    if dataset:
+        items = dataset_items(dataset, config=dataset_config, split=split, text_column=text_column)
+    items = islice(items, restart_index, restart_index + limit_docs if limit_docs else None)
+    with open_graph(where, create=True, env_file=arguments["env_file"]) as graph:
+        builder = Builder(graph, skip_stages=["alignment_task"] if no_concepts else None, **arguments)
+        counts = asyncio.run(_build(builder, items))
+    said = ", ".join(f"{count} {what}" for what, count in counts.items()) or "there was nothing to add"
+    click.echo(f"{graph.store.location}: {said}.", err=True)
+    if counts["failed"] == counts.total():
+        sys.exit(FAILED)
+    if counts["failed"] or counts["partial"]:
+        click.echo("Run the same command to try those again. The others will be skipped.", err=True)
+        sys.exit(PARTIAL)
+
+
+async def _build(builder: "Builder", items: Iterable["Item"]) -> Counter[str]:
+    _show_steps_once()
+    counts: Counter[str] = Counter()
+    async for outcome in builder.build(items):
+        line = {"source": outcome.key, "change": outcome.change, "errors": outcome.errors}
+        click.echo(
+            json.dumps(line | ({"facts": outcome.facts} if outcome.change in ("added", "replaced") else {}))
+        )
+        counts["partial" if outcome.errors and outcome.change != "failed" else outcome.change] += 1
+    return counts
+
+
+def _show_steps_once() -> None:
+    """A log would otherwise get each step's line again for every document."""
+    show, seen = progress.display.get(), set()
+
+    def once(description: str, total: int | None) -> AbstractContextManager[progress.Advance]:
+        if show is None or description in seen:
+            return nullcontext(lambda _units: None)
+        seen.add(description)
+        return show(description, total)
+
+    if not sys.stderr.isatty():
+        progress.display.set(once)

@@ -1,0 +1,120 @@
+"""Building a graph. Several items are drafted at once and added in the order given, so a build repeats."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from structsense.decisions.store import changed_since
+from structsense.documents.document import Document
+from structsense.errors import AccessError, ConfigError, ModelError
+from structsense.export.contents import Contents
+from structsense.graph.adding import Change, add
+from structsense.graph.draft import Draft
+from structsense.graph.drafting import Drafter
+from structsense.graph.graph import Graph
+from structsense.graph.items import Item
+from structsense.graph.model import Source
+
+__all__ = ["Builder", "Item", "Outcome"]
+
+CALLS_AT_ONCE = 16
+_CHARACTERS_A_CALL = 2000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    key: str
+    change: Change | Literal["failed"]
+    facts: int = 0
+    errors: tuple[str, ...] = ()
+
+
+class Builder:
+    """`arguments` are those of `StructSenseFlow`, such as `model`, `schema`, `labels` and `relation_types`."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        *,
+        config: str | Path | None = None,
+        facts_per_chunk: int | None = None,
+        **arguments: Any,
+    ) -> None:
+        self._graph = graph
+        self._drafter = Drafter(config, facts_per_chunk, graph.home, arguments)
+        self._calls: int = arguments.get("max_workers") or CALLS_AT_ONCE
+        self._redoes_all = bool(arguments.get("no_cache"))
+
+    async def draft(self, item: Item) -> Draft:
+        """Return what the item would add, and change nothing. `graph.adding.add` then adds it."""
+        return await self._draft(item, await asyncio.to_thread(item.load))
+
+    async def build(self, items: Iterable[Item]) -> AsyncIterator[Outcome]:
+        """Add the items, and yield what became of each. Only an error that every item would meet is raised."""
+        waiting: deque[tuple[asyncio.Task[Draft | Outcome], int]] = deque()
+        remaining, broken = iter(items), None
+        reviewed = changed_since(0, self._graph.home)
+        try:
+            while True:
+                try:
+                    item = await asyncio.to_thread(next, remaining, None)
+                except ConfigError as error:  # a stream that breaks off keeps the rows before
+                    item, broken = None, error
+                if item is None:
+                    break
+                loaded = await asyncio.to_thread(self._load, item, reviewed)
+                calls = 1 + len(loaded.text) // _CHARACTERS_A_CALL if isinstance(loaded, Document) else 1
+                while waiting and (waiting[0][0].done() or calls + sum(n for _, n in waiting) > self._calls):
+                    yield await self._add(await waiting.popleft()[0])
+                waiting.append((asyncio.create_task(self._try(item, loaded)), calls))
+            while waiting:
+                yield await self._add(await waiting.popleft()[0])
+            if broken:
+                raise broken
+        finally:
+            for task, _ in waiting:
+                task.cancel()
+            await asyncio.gather(*(task for task, _ in waiting), return_exceptions=True)
+
+    def _load(self, item: Item, reviewed: set[str]) -> Document | Contents | Outcome:
+        try:
+            loaded = item.load()
+        except ConfigError as error:
+            return Outcome(item.key, "failed", errors=(str(error),))
+        # A reviewed text goes through the pipeline each time, which applies the latest decisions.
+        is_done = (
+            isinstance(loaded, Document) and loaded.sha256 not in reviewed and self._is_done(item, loaded)
+        )
+        return Outcome(item.key, "unchanged") if is_done else loaded
+
+    def _is_done(self, item: Item, document: Document) -> bool:
+        """Whether the graph has all that these settings give for this text, so that no model is needed."""
+        if self._redoes_all:
+            return False
+        wanted = (item.kind, document.title, document.sha256, self._drafter.method)
+        return any(
+            (source.kind, source.title, source.sha256, source.recipe.partition(":")[0]) == wanted
+            for source in self._graph.store.find(Source, "key", [item.key])
+        )
+
+    async def _try(self, item: Item, loaded: Document | Contents | Outcome) -> Draft | Outcome:
+        try:
+            return loaded if isinstance(loaded, Outcome) else await self._draft(item, loaded)
+        except AccessError:
+            raise
+        except ModelError as error:
+            return Outcome(item.key, "failed", errors=(str(error),))
+
+    async def _draft(self, item: Item, loaded: Document | Contents) -> Draft:
+        if isinstance(loaded, Contents):
+            return await asyncio.to_thread(self._drafter.from_result, item, loaded)
+        return await self._drafter.from_document(item, loaded)
+
+    async def _add(self, draft: Draft | Outcome) -> Outcome:
+        if isinstance(draft, Outcome):
+            return draft
+        change = await asyncio.to_thread(add, self._graph, draft)
+        return Outcome(draft.key, change, len(draft.facts), tuple(draft.errors))
