@@ -39,8 +39,9 @@ AT_ONCE = 4
 def report_retrieval(graph: Graph, questions: list[Question], pool: dict[str, str]) -> None:
     rankings = {BM25: bm25_rankings(questions, pool)}
     for name, settings in SYSTEMS.items():
-        found = [retrieve(graph, question.text, QASettings(**settings)) for question in questions]
-        rankings[name] = [[hit.passage.title for hit in hits] for hits in found]
+        found = [retrieve(graph, question.text, QASettings(top_k=15, **settings)) for question in questions]
+        # The graph cuts a long passage in two. It counts once, at the rank of its better part.
+        rankings[name] = [list(dict.fromkeys(hit.passage.title for hit in hits)) for hits in found]
     for top in (5, 2):
         recall = {
             name: np.array(

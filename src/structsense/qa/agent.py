@@ -94,7 +94,7 @@ class ReActQAAgent:
             "env_file": env_file,
             "no_cache": no_cache,
         }
-        self.graph = graph if isinstance(graph, Graph) else open_graph(graph, home=self._home)
+        self.graph = graph if isinstance(graph, Graph) else open_graph(graph, env_file=env_file)
         self._owns_graph, self._is_closed = self.graph is not graph, False
 
     def __enter__(self) -> "ReActQAAgent":

@@ -14,7 +14,7 @@ def traced(graph: Graph, question: str, text: str, quotes: Sequence[Quote]) -> C
     with graph.store.reading():
         for quote in quotes:
             passage, source = quote.excerpt.passage, quote.excerpt.source
-            citation = _cite(graph, passage, source, quote.text, passage.start + quote.span.start)
+            citation = _cite(passage, source, quote.text, passage.start + quote.span.start)
             citations.append(citation)
             statements = graph.store.find(Statement, "passage", [passage.id])
             inside = [s for s in statements if s.start < citation.end and citation.start < s.end]
@@ -27,7 +27,7 @@ def traced(graph: Graph, question: str, text: str, quotes: Sequence[Quote]) -> C
                     nodes[s.head],
                     s.relation,
                     nodes[s.tail],
-                    _cite(graph, passage, source, s.quote, s.start),
+                    _cite(passage, source, s.quote, s.start),
                 )
                 for s in inside
                 if all(
@@ -38,12 +38,12 @@ def traced(graph: Graph, question: str, text: str, quotes: Sequence[Quote]) -> C
     return Claim(text, tuple(citations), tuple(dict.fromkeys(facts)))
 
 
-def _cite(graph: Graph, passage: Passage, source: Source, quote: str, start: int) -> Citation:
+def _cite(passage: Passage, source: Source, quote: str, start: int) -> Citation:
     return Citation(
         quote=quote,
         start=start,
         end=start + len(quote),
-        page=passage.page and graph.page_at(source.id, start),
+        page=passage.page,
         section=passage.section,
         document=source.key,
         title=source.title,

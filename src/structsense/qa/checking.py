@@ -11,9 +11,10 @@ from structsense.facts.support import sentence_around
 from structsense.qa.evidence import Excerpt
 from structsense.qa.records import Rejected
 from structsense.qa.settings import QASettings
-from structsense.qa.terms import TOKEN, capitals, share, term, terms
+from structsense.qa.terms import TOKEN, capitals, proper_names, share, term, terms
 
 MAX_CHAIN = 3
+_FOCUS = re.compile(r"\b(?:which|what|how) (?:(?:kind|type|sort) of )?\w+", re.I)
 _VERDICT = re.compile(r"(?:yes|no)\s*(?:[,.;:!]|$)", re.I)
 _OPEN_QUESTION = re.compile(r"(?:\w+ )?(?:who|whom|whose|what|which|when|where|why|how)\b", re.I)
 _DECLINED = re.compile(r"\W*(?:unknown|none|n/a|i (?:do not|don.t) know)?\W*$", re.I)
@@ -71,7 +72,7 @@ def check_cited(
         fault = "no claim with a quote supports it"
     else:
         fault = _answer_fault(question, answer, quotes, settings) or _off_topic(
-            capitals(question), quotes, 0.5
+            question, quotes, names=0.5, words=0
         )
     if fault:
         return Verdict(rejected=[*rejected, Rejected(answer, fault)])
@@ -87,10 +88,8 @@ def check_bare(question: str, answer: str, shown: Mapping[int, Excerpt], setting
     best = max((len(said & quote.terms) for quote in sentences), default=0)
     chains = [_chain(quote, sentences, asked, said) for quote in sentences if len(said & quote.terms) == best]
     quotes = max(chains, key=lambda chain: _merit(chain, asked, said), default=[])
-    fault = (
-        _answer_fault(question, answer, quotes, settings)
-        or _off_topic(capitals(question), quotes, settings.min_relevance)
-        or _off_topic(asked, quotes, settings.min_relevance)
+    fault = _answer_fault(question, answer, quotes, settings) or _off_topic(
+        question, quotes, names=0.75, words=settings.min_relevance
     )
     return Verdict(rejected=[Rejected(answer, fault)]) if fault else Verdict(answer, [(answer, quotes)])
 
@@ -139,7 +138,7 @@ def _answer_fault(question: str, answer: str, quotes: Sequence[Quote], settings:
             return "the question does not ask for yes or no"
         rest = _VERDICT.sub("", answer, count=1)
         if not terms(rest) - terms(question):
-            return _off_topic(capitals(question), quotes, 1.0)
+            return _off_topic(question, quotes, names=1, words=0)
         answer = rest
     elif terms(answer) <= terms(question) and not re.search(r"\b(?:or|between)\b|还是|或", question):
         return "it only repeats the question"
@@ -177,10 +176,16 @@ def _reversed(claim: str, quotes: Sequence[Quote]) -> str | None:
     return "the cited text denies it" if terms(claim) & (denied - affirmed) else None
 
 
-def _off_topic(asked: set[str], quotes: Sequence[Quote], least: float) -> str | None:
+def _off_topic(question: str, quotes: Sequence[Quote], *, names: float, words: float) -> str | None:
+    """The cited passages must have these shares of the question's names, and of its words."""
     nearby = set().union(*(quote.excerpt.terms for quote in quotes))
-    is_on_topic = quotes and (not asked or share(asked, nearby) >= least)
-    return None if is_on_topic else "the cited text is not about what the question asks"
+    # A name may be shortened, but a surname alone may be someone else's.
+    present = [share(name, nearby) > 0.5 for name in proper_names(question)]
+    # The answer stands in for the "city" of "which city".
+    asked = terms(question) - (terms(" ".join(_FOCUS.findall(question))) - nearby)
+    if quotes and sum(present) >= names * len(present) and len(asked & nearby) >= words * len(asked):
+        return None
+    return "the cited text is not about what the question asks"
 
 
 def _terms_of(quotes: Sequence[Quote]) -> set[str]:

@@ -9,11 +9,12 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from structsense.documents.document import Document
 from structsense.graph.graph import Graph
 from structsense.graph.model import Hit, NodePassage, Passage
 from structsense.qa.naming import Name, names_in
 from structsense.qa.settings import QASettings
-from structsense.qa.terms import terms
+from structsense.qa.terms import share, terms
 
 CANDIDATES = 20
 STARTS = 3
@@ -25,6 +26,8 @@ NAMED = 0.6
 LINK = 0.7
 NEWS = 1.0
 MENTION = 0.6
+FOCUS = 1
+CONTEXT = 0.3
 
 
 @dataclass(frozen=True)
@@ -110,21 +113,28 @@ class _Search:
 
     def _ways(self, starts: list[int]) -> list[tuple[float, int, Link]]:
         """Return each passage that shares a node with a start, with the most that it can score that way."""
-        nodes = {
-            start: list(dict.fromkeys(mention.node for mention in mentions))
-            for start, mentions in self._graph.mentions_in(starts).items()
-        }
         self._read(starts)
-        sources = self._graph.sources([self._passages[start].source for start in starts])
-        subjects = {start: sources[self._passages[start].source].subject for start in starts}
-        for start, subject in subjects.items():
-            nodes[start] += [subject] if subject and subject not in nodes[start] else []
-        holders = self._graph.passages_of({node for own in nodes.values() for node in own}, FAN_OUT + 1)
+        mentions = self._graph.mentions_in(starts)
+        sources = self._graph.sources({self._passages[start].source for start in starts})
+        pulls: dict[Link, float] = {}
+        for start in starts:
+            passage, score = self._passages[start], self._score(start)
+            score *= (score / max(self._score(starts[0]), 1e-12)) ** FOCUS
+            if subject := sources[passage.source].subject:
+                pulls[Link(start, subject)] = score * (1 - CONTEXT)
+            document, matches = Document(passage.text), self._matches[start]
+            for mention in mentions[start]:
+                first, last = document.sentence_at(mention.start - passage.start)
+                bearing = share(matches, terms(f"{passage.title or ''} {passage.text[first:last]}"))
+                pulls[Link(start, mention.node)] = score * (1 - CONTEXT + CONTEXT * bearing)
+        # The passages of a node that the query names have had their due.
+        holders = self._graph.passages_of({link.node for link in pulls} - self._named, FAN_OUT + 1)
         return [
-            (self._score(start) * strength, passage, Link(start, node))
-            for start in starts
-            for node in nodes[start]
-            for passage, strength in _strengths([h for h in holders[node] if h.passage != start]).items()
+            (pull * strength, passage, link)
+            for link, pull in pulls.items()
+            for passage, strength in _strengths(
+                [holder for holder in holders.get(link.node, ()) if holder.passage != link.passage]
+            ).items()
             if passage not in self._avoided
         ]
 

@@ -42,7 +42,7 @@ class QASettings(_Closed):
     temperature: Temperature | None = None
     top_p: Share | None = None
     min_support: Share = 0.8
-    min_relevance: Share = 0.6
+    min_relevance: Share = 0.5
 
     cypher_enabled: bool = True
     max_rows: PositiveInt = 20

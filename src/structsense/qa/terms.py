@@ -19,10 +19,20 @@ def terms(text: str) -> set[str]:
 
 
 def capitals(text: str) -> set[str]:
-    """Return the terms that look like names or numbers. The first word may be neither, for all its capital."""
-    words = TOKEN.findall(text)
-    marked = [w for at, w in enumerate(words) if w[-1].isdigit() or any(map(str.isupper, w if at else w[1:]))]
-    return set(map(term, marked)) - {""}
+    return set().union(*proper_names(text))
+
+
+def proper_names(text: str) -> list[set[str]]:
+    """Return the terms of each number or run of capitalised words. A first word counts only as part of a run."""
+    runs: list[list[re.Match[str]]] = []
+    words = list(TOKEN.finditer(text))
+    for word in words:
+        if word[0][-1].isdigit() or any(map(str.isupper, word[0])):
+            goes_on = runs and word[0][0].isalpha() and text[runs[-1][-1].end() : word.start()] in (" ", "-")
+            runs[-1:] = [[*runs[-1], word]] if goes_on else [*runs[-1:], [word]]
+    if runs and runs[0] == words[:1] and words[0][0].istitle() and words[0][0].isalpha():
+        del runs[0]
+    return [name for run in runs if (name := {term(word[0]) for word in run} - {""})]
 
 
 @lru_cache(maxsize=1 << 16)
