@@ -96,8 +96,8 @@ def _entities(store: Store, cast: Cast, source: Source, passages: Sequence[Passa
             thing.aliases,
             thing.concept,
             thing.concept_label,
-            number == cast.subject,
-            thing.concept_iri,
+            is_subject=number == cast.subject,
+            concept_iri=thing.concept_iri,
         )
 
 

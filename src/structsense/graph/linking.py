@@ -21,7 +21,7 @@ MOST_EARLIER = 100
 MOST_MEANINGS = 3
 
 _BREAK = re.compile(r"[;()\[\]|\"“”]|\n\s*\n|(?<=[a-z]{4})[.!?]\s")
-_CAPITAL_BEFORE = re.compile(r"(?<![.!?\"]\s)(?<=\s)[A-Z]\w* $")
+_CAPITAL_BEFORE = re.compile(r"(?<!\w)([A-Z]\w*) $")
 _CAPITAL_AFTER = re.compile(r" [A-Z]")
 _SIGN = re.compile(r"[+#]+")
 _GOES_ON = re.compile(r"[-.]?\d")
@@ -124,9 +124,9 @@ def _names(node: Node, key: str, text: str, start: int, end: int) -> bool:
         return True
     if quote.islower():
         return False
-    return " " in key or not (
-        _CAPITAL_AFTER.match(text, end) or _CAPITAL_BEFORE.search(text, max(start - 40, 0), start)
-    )
+    before = _CAPITAL_BEFORE.search(text, max(start - 40, 0), start)
+    is_within = _CAPITAL_AFTER.match(text, end) or (before and before[1].lower() not in FUNCTION_WORDS)
+    return " " in key or not is_within
 
 
 def _write(graph: Graph, links: Iterable[Link], check: Collection[int]) -> None:

@@ -20,7 +20,7 @@ from structsense.search.arrays import Array
 MOST_NAMESAKES = 8
 LIKE_NAME = 0.88
 """The cosine from which two wordings are one name."""
-LIKE_CONTEXT = 0.2
+LIKE_CONTEXT = 0.15
 """The cosine of the text around two uses of a name that outweighs a doubt about their types."""
 UNLIKE_CONTEXT = 0.05
 """The cosine below which two people of one name are two people."""
