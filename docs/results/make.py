@@ -58,7 +58,12 @@ def main():
         for name, (settings, reply) in TASKS.items():
             server.scripts = {"extraction": reply, "pick": {"schema": "new"}, "draft": DRAFT}
             flow = StructSenseFlow(
-                source_text=TEXT, model="scripted", base_url=server.url, no_cache=True, **settings
+                source_text=TEXT,
+                model="scripted",
+                base_url=server.url,
+                no_cache=True,
+                collection="example",
+                **settings,
             )
             write_json(HERE / f"{name}.json", asyncio.run(flow.information_extraction_task()))
 

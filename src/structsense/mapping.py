@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from structsense.config.environment import Environment
 from structsense.config.mapping import mapping_settings, reranking_endpoint
@@ -15,6 +15,7 @@ from structsense.ontology.mapper import open_mapper
 from structsense.ontology.records import Lookup, Mapper, MappingSettings, Query
 
 Term = str | Mapping[str, Any]
+Answer = TypeVar("Answer")
 Names = str | Iterable[str] | None
 
 _DETAILS = ("context", "long_form", "label")
@@ -55,11 +56,11 @@ def look_up(
     settings = mapping_settings(environment)
     mapper = with_reranking(_kept_mapper(settings), settings, environment)
     ask = partial(mapper.map, queries, top_k or settings.max_results, min_score)
-    return _outside_event_loop(ask) if settings.model else ask()
+    return outside_event_loop(ask) if settings.model else ask()
 
 
-def _outside_event_loop(ask: Callable[[], list[Lookup]]) -> list[Lookup]:
-    """Re-ranking starts an event loop, which it cannot do on a thread that has one, as a notebook's does."""
+def outside_event_loop(ask: Callable[[], Answer]) -> Answer:
+    """Call what starts an event loop, which it cannot do on a thread that has one, as a notebook's does."""
     import asyncio
     from concurrent.futures import ThreadPoolExecutor
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,6 +35,8 @@ def atomic_path(target: Path) -> Iterator[Path]:
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
+        if target.is_file():
+            shutil.copymode(target, draft)  # a private file stays private
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

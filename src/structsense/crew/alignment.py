@@ -2,29 +2,29 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from structsense import progress
 from structsense.config.stages import Stage
 from structsense.crew.question import Question
+from structsense.crew.recall import preferred_concepts
 from structsense.crew.run import Run
-from structsense.documents.document import Span
-from structsense.errors import ModelError, SetupError
-from structsense.facts.findings import Alignment, Entity, Value
-from structsense.facts.support import sentence_around
+from structsense.errors import ModelError
+from structsense.facts.findings import Alignment, Entity, Value, mappable
+from structsense.facts.queries import label_query, look_up_all, queries_of
 from structsense.llm.numbered import answer_all, in_batches
 from structsense.ontology import choosing
 from structsense.ontology.records import Lookup, Match, Query
-from structsense.schemas.marks import ALIGN
 
 
 async def align(run: Run, stage: Stage) -> None:
     findings = run.findings
-    subjects: list[Entity | Value] = [*findings.entities, *findings.key_terms]
-    for subject in subjects + [value for record in findings.records for _, value in record.values()]:
-        if subject.alignment and subject.alignment.provenance != "reviewer":
-            subject.alignment = None  # preloaded from a later stage, and to be done again
+    for item in findings.everything:
+        for subject in mappable(item):
+            found = subject.alignment
+            if found and found.provenance != "reviewer" and not (item.is_reviewed and found.lookup.matches):
+                subject.alignment = None  # preloaded from a later stage, and to be done again
     await align_new(run, stage)
     findings.methods["alignment_method"] = "direct_tool_call" if stage.is_direct else "alignment_agent"
     findings.methods["alignment_llm_skipped"] = stage.is_direct
@@ -33,16 +33,17 @@ async def align(run: Run, stage: Stage) -> None:
 async def align_new(run: Run, stage: Stage) -> None:
     """Align whatever has no alignment yet."""
     subjects: dict[Query, list[Entity | Value]] = defaultdict(list)
-    for query, subject in _queries(run, stage):
-        subjects[query].append(subject)
+    for query, subject in queries_of(run.document, run.findings.everything, stage.task.ontologies):
+        if not subject.alignment:
+            subjects[query].append(subject)
+    for query, alignment in (await asyncio.to_thread(preferred_concepts, run, list(subjects))).items():
+        for subject in subjects.pop(query):
+            subject.alignment = alignment
     queries = list(subjects)
     labels = list(
         dict.fromkeys(entity.label for entity in run.findings.entities if not entity.label_alignment)
     )
-    of_labels = [
-        Query(label.replace("_", " ").lower(), label=label, ontologies=_scope(stage, label))
-        for label in labels
-    ]
+    of_labels = [label_query(label, stage.task.ontologies) for label in labels]
     with progress.step("Aligning"):
         alignments = [Alignment(lookup) for lookup in await look_up(run, [*queries, *of_labels])]
     by_label = dict(zip(labels, alignments[len(queries) :], strict=True))
@@ -58,50 +59,7 @@ async def align_new(run: Run, stage: Stage) -> None:
 
 
 async def look_up(run: Run, queries: Sequence[Query]) -> list[Lookup]:
-    try:
-        return await asyncio.to_thread(run.mapper.map, queries, run.top_k) if queries else []
-    except SetupError as error:  # the extraction is still worth having
-        return [Lookup(error=str(error))] * len(queries)
-
-
-def _queries(run: Run, stage: Stage) -> Iterator[tuple[Query, Entity | Value]]:
-    def query(text: str, span: Span, label: str | None, ontologies: tuple[str, ...] | None) -> Query:
-        start, end = sentence_around(run.document, span)
-        text = " ".join(text.split())
-        defined = run.document.abbreviations
-        long_form = defined.get(text) or defined.get(text.removesuffix("s"))
-        return Query(text, run.document.text[start:end], long_form, label, ontologies)
-
-    asked: dict[tuple[str, str], Query] = {}
-    for entity in (*run.findings.entities, *run.findings.key_terms):
-        if entity.meaning not in asked:
-            asked[entity.meaning] = query(
-                entity.text, entity.spans[0], entity.label or None, _scope(stage, entity.label)
-            )
-        if not entity.alignment:
-            yield asked[entity.meaning], entity
-    for record in run.findings.records:
-        for path, value in record.values():
-            name = path.rsplit(".", 1)[-1].split("[")[0]
-            mark = value.schema.get(ALIGN)
-            is_named = any(key.casefold() == name.casefold() for key in stage.task.ontologies)
-            if (mark or is_named) and isinstance(value.value, str) and not value.alignment:
-                marked = (
-                    None
-                    if is_named or mark is True
-                    else (mark,)
-                    if isinstance(mark, str)
-                    else tuple(mark or ())
-                )
-                # What a record's name is a name of is told by its type, if it has one.
-                kind = record.fields.get("type") if path == "name" else None
-                label = str(kind.value) if isinstance(kind, Value) else record.key if path == "name" else name
-                yield query(value.value, value.spans[0], label, marked or _scope(stage, name)), value
-
-
-def _scope(stage: Stage, label: str) -> tuple[str, ...] | None:
-    scopes = {name.casefold(): tuple(ontologies) for name, ontologies in stage.task.ontologies.items()}
-    return scopes.get(label.casefold(), scopes.get("*"))
+    return await asyncio.to_thread(look_up_all, run.mapper, queries, run.top_k) if queries else []
 
 
 async def _settle_doubts(

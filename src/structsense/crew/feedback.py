@@ -2,9 +2,12 @@
 
 import asyncio
 import copy
+import hashlib
+import json
 import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from structsense import progress
@@ -13,17 +16,21 @@ from structsense.crew import menu
 from structsense.crew.alignment import align_new, look_up
 from structsense.crew.listing import item_line
 from structsense.crew.question import Question
+from structsense.crew.recall import remember, repeat_feedback
 from structsense.crew.run import Run
 from structsense.documents.chunking import chunk_document, split_chunk
 from structsense.documents.document import Chunk
 from structsense.errors import ModelError
-from structsense.facts.editing import CONCEPT, Change, Editor
+from structsense.facts.catalogue import Catalogue
+from structsense.facts.changing import CONCEPT, Change
+from structsense.facts.editing import Editor, new_decision_id
 from structsense.facts.findings import Findings, Item, described, first_span
+from structsense.facts.format import Applied
 from structsense.llm.numbered import number_of, together
 from structsense.llm.replies import as_list, read_json
 from structsense.llm.reply_schemas import INTEGER, STRING, array_of, object_of, outline
 from structsense.llm.request import InvalidReply, TooBig
-from structsense.ontology.records import Query
+from structsense.ontology.records import Lookup, Query
 from structsense.schemas.reply import reply_schema
 from structsense.schemas.schema import Example
 
@@ -38,14 +45,35 @@ _RULES = (
 Numbered = Mapping[int, Item]
 
 
+@dataclass(frozen=True)
+class Proposal:
+    """The agent's reply for one part of the text, with the concepts that it names."""
+
+    chunk: Chunk
+    items: Numbered
+    reply: Mapping[str, Any]
+    concepts: Mapping[str, Lookup]
+
+
 async def take_feedback(run: Run, stage: Stage) -> None:
     if run.feedback:
-        await apply_feedback(run, stage, run.feedback)
+        await _take_once(run, stage, run.feedback)
     elif not menu.has_terminal():
         run.findings.methods["human_feedback_skipped"] = True
         run.findings.warnings.append("Human feedback was skipped because there is no terminal to ask at.")
     else:
         await _review(run, stage)
+
+
+async def _take_once(run: Run, stage: Stage, feedback: str) -> None:
+    """Words such as "remove 3" mean something else for other items, so then their first edits are applied again."""
+    shown = [run.collection, run.document.sha256, feedback, *map(item_line, run.findings.everything)]
+    decision_id = hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:12]
+    if await asyncio.to_thread(repeat_feedback, run, decision_id):
+        await _conclude(run, stage)
+    else:
+        applied = await _apply_feedback(run, stage, feedback, decision_id)
+        await asyncio.to_thread(remember, run, [applied] if applied else [])
 
 
 async def _review(run: Run, stage: Stage) -> None:
@@ -58,17 +86,19 @@ async def _review(run: Run, stage: Stage) -> None:
         decision, feedback = menu.ask_reviewer(rows, lines)
         if not feedback:
             break
-        before = (len(run.findings.edits), len(run.findings.rejected), len(run.findings.errors))
-        await apply_feedback(run, stage, feedback)
+        before = (len(run.findings.rejected), len(run.findings.errors))
+        applied = await _apply_feedback(run, stage, feedback, new_decision_id())
         refused = [
-            entry.reason for entry in run.findings.rejected[before[1] :] if entry.reason != Editor.REMOVED
+            entry.reason for entry in run.findings.rejected[before[0] :] if entry.reason != Editor.REMOVED
         ]
         menu.show_edits(
-            run.findings.edits[before[0] :], [*refused, *(p.error for p in run.findings.errors[before[2] :])]
+            applied.edits if applied else [], [*refused, *(p.error for p in run.findings.errors[before[1] :])]
         )
+    made = run.findings.decisions[len(judged.decisions) :]
     if decision == "abort":
-        run.findings, run.is_aborted = judged, True
-    if decision != "approve" and not run.findings.edits:
+        run.findings, run.is_aborted, made = judged, True, []
+    await asyncio.to_thread(remember, run, made)
+    if decision != "approve" and not made:
         run.findings.methods["human_feedback_skipped"] = True
     else:
         run.findings.methods.setdefault("humanfeedback_method", "approved")
@@ -79,11 +109,34 @@ def _score(item: Item) -> str:
 
 
 def _numbered(findings: Findings) -> dict[int, Item]:
-    """Entities come first, so that their numbers are their `id` in the result."""
-    return dict(enumerate([*findings.entities, *findings.records, *findings.key_terms], 1))
+    entities = {entity.number or number: entity for number, entity in enumerate(findings.entities, 1)}
+    others = enumerate(findings.everything[len(entities) :], max(entities, default=0) + 1)
+    return {**entities, **dict(others)}
 
 
-async def apply_feedback(run: Run, stage: Stage, feedback: str) -> None:
+async def _apply_feedback(run: Run, stage: Stage, feedback: str, decision_id: str) -> Applied | None:
+    proposals = await propose_edits(run, stage, feedback)
+    editor = Editor(
+        await asyncio.to_thread(Catalogue, run.document, run.schema, run.findings), stage.key, feedback
+    )
+    make_edits(editor, proposals)
+    editor.finish()
+    await _conclude(run, stage)
+    applied = editor.record(decision_id)
+    for refusal in editor.refusals:
+        run.findings.reject(stage.key, f"the edit was not made: {refusal.reason}", refusal.item)
+    return applied
+
+
+async def _conclude(run: Run, stage: Stage) -> None:
+    for alignment in (other for other in run.stages if other.kind == "alignment"):
+        await align_new(run, alignment)
+    run.findings.methods["humanfeedback_method"] = "direct_api" if stage.is_direct else "humanfeedback_agent"
+
+
+async def propose_edits(run: Run, stage: Stage, feedback: str) -> list[Proposal]:
+    """Ask the agent. A part that gets no reply is listed in the findings' errors."""
+
     async def ask(chunk: Chunk, items: Numbered) -> list[tuple[Chunk, Numbered, dict[str, Any] | ModelError]]:
         try:
             return [(chunk, items, await run.ask(stage, _question(run, stage, feedback, chunk, items)))]
@@ -103,14 +156,16 @@ async def apply_feedback(run: Run, stage: Stage, feedback: str) -> None:
             for part in group
         ]
     run.report_failures(stage, [reply for *_, reply in parts], f"parts did not get the feedback '{feedback}'")
-    editor = Editor(run.document, run.schema, run.findings, stage.key, feedback)
-    for chunk, items, reply in parts:
-        if not isinstance(reply, ModelError):
-            await _apply(run, editor, chunk, items, reply)
-    await asyncio.to_thread(editor.finish)
-    for alignment in (other for other in run.stages if other.kind == "alignment"):
-        await align_new(run, alignment)
-    run.findings.methods["humanfeedback_method"] = "direct_api" if stage.is_direct else "humanfeedback_agent"
+    replies = [(chunk, items, reply) for chunk, items, reply in parts if not isinstance(reply, ModelError)]
+    changes = (
+        _change(edit)
+        for *_, reply in replies
+        for edit in as_list(reply.get("change"))
+        if isinstance(edit, dict)
+    )
+    names = list(dict.fromkeys(str(change.value) for change in changes if change.names_concept))
+    concepts = dict(zip(names, await look_up(run, [Query(name) for name in names]), strict=True))
+    return [Proposal(*part, concepts) for part in replies]
 
 
 def _parts(run: Run, stage: Stage, feedback: str) -> list[tuple[Chunk, Numbered]]:
@@ -194,7 +249,18 @@ def _read(text: str) -> dict[str, Any]:
     return reply
 
 
-async def _apply(run: Run, editor: Editor, chunk: Chunk, items: Numbered, reply: Mapping[str, Any]) -> None:
+def make_edits(editor: Editor, proposals: Sequence[Proposal]) -> None:
+    for proposal in proposals:
+        _make(editor, proposal)
+
+
+def _change(edit: Mapping[str, Any]) -> Change:
+    return Change(str(edit.get("field")), edit.get("value"))
+
+
+def _make(editor: Editor, proposal: Proposal) -> None:
+    items, reply = proposal.items, proposal.reply
+
     def item_for(edit: Any) -> Item | None:
         number = number_of(edit.get("id") if isinstance(edit, dict) else edit, max(items, default=0))
         if number not in items:
@@ -202,15 +268,17 @@ async def _apply(run: Run, editor: Editor, chunk: Chunk, items: Numbered, reply:
         return items.get(number or 0)
 
     changes = [
-        (item, Change(str(edit.get("field")), edit.get("value")))
+        (item, _change(edit))
         for edit in as_list(reply.get("change"))
         if (item := item_for(edit)) and isinstance(edit, dict)
     ]
     for item, change in sorted(changes, key=lambda pair: pair[1].turn):
-        if change.names_concept:
-            editor.set_concept(item, change, (await look_up(run, [Query(str(change.value))]))[0])
+        if item not in editor.catalogue:
+            editor.refuse("its item has been removed", {**described(item), change.field: change.value})
+        elif change.names_concept:
+            editor.set_concept(item, change, proposal.concepts[str(change.value)])
         else:
             editor.change(item, change)
     editor.remove([item for item in map(item_for, as_list(reply.get("remove"))) if item])
     if reply.get("add"):
-        editor.add(chunk, reply["add"])
+        editor.add(proposal.chunk, reply["add"])

@@ -16,6 +16,7 @@ from structsense.crew.custom import run_custom
 from structsense.crew.extraction import extract
 from structsense.crew.feedback import take_feedback
 from structsense.crew.judge import drop_low_scores, judge
+from structsense.crew.recall import recall
 from structsense.crew.run import Run
 from structsense.crew.schema_agent import choose_schema
 from structsense.errors import ConfigError, StructSenseError
@@ -56,6 +57,8 @@ async def run_pipeline(run: Run, schema: SchemaSource | None, preloaded: Mapping
             # A preloaded result may hold the errors of this stage's earlier try.
             run.findings.errors = [problem for problem in run.findings.errors if problem.stage != stage.key]
             await _STEPS[stage.kind](run, stage)
+            if stage.kind == "extraction":
+                await asyncio.to_thread(recall, run)
             _save_stage(run, position, stage)
         return not run.is_aborted
 
@@ -120,6 +123,7 @@ async def _preload(run: Run, stage: Stage, schema: SchemaSource | None, saved: A
         SchemaRepository(run.environment.home).load(saved) if has_schema else await choose_schema(run, schema)
     )
     run.findings = await asyncio.to_thread(load_findings, saved, run.document, run.schema, stage.key)
+    await asyncio.to_thread(recall, run)
     drop_low_scores(run, stage)
 
 

@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from structsense.documents.decoding import decode
 from structsense.errors import ConfigError
 from structsense.facts.format import (
     METHOD_KEYS,
@@ -19,7 +18,7 @@ from structsense.facts.format import (
     ResultRecord,
     ResultTerm,
 )
-from structsense.facts.loading import read_result
+from structsense.facts.loading import parse_saved, read_result, read_saved
 
 MAX_DEPTH = 100
 LOOSE = "fields"
@@ -120,21 +119,11 @@ def load_contents(source: Mapping[str, Any] | str | Path) -> Contents:
     if isinstance(source, Mapping):
         return Contents(_portable(dict(source), "The result"), "The result")
     path = Path(source).expanduser()
-    if not path.exists() or path.is_dir():
-        raise ConfigError(f"The file {path} does not exist. Give a result that `extract` saved.")
-    return parse_contents(path.read_bytes(), str(path), path)
+    return Contents(_portable(read_saved(path), str(path)), str(path), path)
 
 
-def parse_contents(data: bytes, origin: str, path: Path | None = None) -> Contents:
-    try:
-        saved = json.loads(decode(data))
-    except (ValueError, RecursionError) as error:
-        raise ConfigError(
-            f"{origin} is not valid JSON ({error}). Give a result that `extract` saved."
-        ) from None
-    if not isinstance(saved, dict):
-        raise ConfigError(f"{origin} is not a result that `extract` saved: it is no JSON object.")
-    return Contents(_portable(saved, origin), origin, path)
+def parse_contents(data: bytes, origin: str) -> Contents:
+    return Contents(_portable(parse_saved(data, origin), origin), origin)
 
 
 def _portable(saved: dict[str, Any], origin: str) -> dict[str, Any]:

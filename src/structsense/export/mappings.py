@@ -9,7 +9,7 @@ from structsense.export.contents import Contents, Mention, as_text, text_of
 from structsense.export.formats import Rendered
 from structsense.export.sssom import write_sssom
 from structsense.facts.format import Aligned
-from structsense.facts.loading import read_alignment
+from structsense.facts.opening import read_alignment
 
 _PARTIAL = b"#mapping_set_description: From a partial result, so terms may be missing.\n"
 

@@ -1,11 +1,11 @@
 """The records that pass from stage to stage."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from structsense.documents.document import Span
-from structsense.facts.format import Edit, Problem, Rejected, Step
+from structsense.facts.format import Applied, Edit, Problem, Rejected, Step
 from structsense.llm.request import JsonSchema
 from structsense.ontology.records import Lookup
 
@@ -14,7 +14,7 @@ from structsense.ontology.records import Lookup
 class Alignment:
     lookup: Lookup
     provenance: str = "tool"
-    """Who decided: `tool`, `alignment_agent` or `reviewer`."""
+    """Who decided: `tool`, `alignment_agent`, `reviewer`, or `preferred_mapping` for a reviewer of another document."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,15 @@ class Entity:
     label_alignment: Alignment | None = None
     verdict: Verdict | None = None
     is_reviewed: bool = False
+    agreement: float | None = None
+    number: int | None = None
+    """Its `id` in a saved result that is under review."""
+    kept: dict[str, Any] = field(default_factory=dict)
+    """Keys that someone added to a saved key term."""
+
+    @property
+    def key(self) -> str:
+        return "entities" if self.label else "key_terms"
 
     @property
     def meaning(self) -> tuple[str, str]:
@@ -76,6 +85,9 @@ class Record:
     is_listed: bool
     verdict: Verdict | None = None
     is_reviewed: bool = False
+    agreement: float | None = None
+    kept: dict[str, Any] = field(default_factory=dict)
+    """Keys that someone added to the saved record."""
 
     def values(self) -> Iterator[tuple[str, Value]]:
         return values_in(self.fields)
@@ -93,6 +105,8 @@ class Findings:
     errors: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     edits: list[Edit] = field(default_factory=list)
+    decisions: list[Applied] = field(default_factory=list)
+    collection: str | None = None
     trajectory: list[Step] = field(default_factory=list)
     stage_outputs: dict[str, Any] = field(default_factory=dict)
     methods: dict[str, Any] = field(default_factory=dict)
@@ -100,9 +114,16 @@ class Findings:
     chunk_count: int = 0
 
     @property
+    def everything(self) -> list[Item]:
+        """Entities come first, so that their places from 1 are their `id` in a run's result."""
+        return [*self.entities, *self.records, *self.key_terms]
+
+    @property
     def items(self) -> list[Item]:
-        """What the judge scores. Key terms count where they are all that was extracted."""
-        return [*self.records, *self.entities] or [*self.key_terms]
+        """What the judge scores: nothing that a reviewer has settled, and key terms only if they are all there is."""
+        found: list[Item] = [*self.records, *self.entities] or [*self.key_terms]
+        ends = {value.entity for record in self.records if record.is_reviewed for _, value in record.values()}
+        return [item for item in found if not item.is_reviewed and item not in ends]
 
     def reject(self, stage: str, reason: str, item: Any) -> None:
         self.rejected.append(Rejected(stage=stage, reason=reason, item=item))
@@ -152,3 +173,19 @@ def first_span(item: Item) -> Span:
     if isinstance(item, Entity):
         return item.spans[0]
     return next(span for _, value in item.values() for span in value.spans)
+
+
+def lower_agreement(first: Item, other: Item) -> None:
+    """An item that another is merged into is as sure as the less sure of the two."""
+    first.agreement = min((s for s in (first.agreement, other.agreement) if s is not None), default=None)
+
+
+def spans_of(item: Item) -> list[Span]:
+    if isinstance(item, Entity):
+        return item.spans
+    return sorted({span for _, value in item.values() for span in value.spans})
+
+
+def mappable(item: Item) -> Sequence[Entity | Value]:
+    """Return the parts of an item that may have a concept."""
+    return [item] if isinstance(item, Entity) else [value for _, value in item.values()]

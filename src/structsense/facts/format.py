@@ -35,10 +35,64 @@ class Rejected(Part):
 class Edit(Part):
     """A change made at a reviewer's request."""
 
-    action: Literal["remove", "change", "add"]
+    action: Literal["accept", "remove", "change", "add"]
     before: Any = None
     after: Any = None
     feedback: str
+    """The reviewer's words, if the feedback agent made the edit."""
+
+
+class Snapshot(Part):
+    """An item as it once stood."""
+
+    key: str
+    """The result's key that holds it."""
+    saved: dict[str, Any]
+    spans: list[tuple[int, int]] = []
+    """A mention's occurrences."""
+    is_listed: bool = True
+
+
+class Ruling(Part):
+    """What a reviewer said of one item."""
+
+    action: Literal["accept", "change", "add", "reject", "reject_occurrence"]
+    wrong: Snapshot | None = None
+    right: Snapshot | None = None
+    spared: list[tuple[str, bool]] = []
+    """The names of the like items that were left standing, each with whether it shared a place with this one."""
+
+
+class Decision(Part):
+    """One act of a reviewer, which one undo takes back."""
+
+    id: str
+    stage: str
+    feedback: str = ""
+    rulings: list[Ruling]
+
+
+Outcome = Literal["accepted", "changed", "added", "rejected", "merged"]
+
+
+class Effect(Part):
+    before: Snapshot | None = None
+    after: str | None = None
+    """The item's name, if it is still there."""
+    outcome: Outcome | None = None
+    """Null for an item that only followed another."""
+    position: int | None = None
+    """Where a removed item stood in its list."""
+
+
+class Applied(Decision):
+    """A decision with what it did to this result, so that it can be undone."""
+
+    effects: list[Effect]
+    edits: list[Edit] = []
+    rejected: list[Rejected] = []
+    recalled: list[tuple[int, Rejected]] = []
+    """The entries of `rejected`, with their places, whose items it brought back."""
 
 
 class Step(Part):
@@ -80,10 +134,12 @@ class Aligned(Part):
 
 class Judged(Part):
     judge_score: float | None = None
-    """Absent where the judge did not run, and null where it failed."""
+    """Absent where the judge did not run. Null where it failed, or is known to do no better than chance."""
     remarks: str | None = None
+    agreement: float | None = None
+    """The share of the readings that gave the item; only in standard and thorough mode."""
     reviewed: bool = False
-    """Whether a reviewer added or changed the item."""
+    """Whether a reviewer accepted, changed or added the item."""
 
     @property
     def judgement(self) -> float | None:
@@ -190,6 +246,10 @@ class ResultDocument(Part):
     sha256: str
     page_starts: list[int]
     sections: list[ResultSection]
+    tables: list[tuple[int, int]] = []
+    """The start and end of each run of lines that are one row each."""
+    asides: list[tuple[int, int, int]] = []
+    """The start, end and page of each caption or footnote that was moved past the start of a later page."""
     text: str
 
 
@@ -218,6 +278,10 @@ class Result(Evidenced):
     stage_outputs: dict[str, Any] = {}
     """The reply of each stage that has a name of the user's own."""
     edits: list[Edit] = []
+    decisions: list[Applied] = []
+    """They travel with the file, so that a review can go on anywhere."""
+    collection: str | None = None
+    """Where a review of this result keeps its decisions and cases."""
     trajectory: list[Step] = []
     rejected: list[Rejected]
     errors: list[Problem]
@@ -227,6 +291,8 @@ class Result(Evidenced):
     alignment_llm_skipped: bool | None = None
     judge_method: str | None = None
     judge_llm_skipped: bool | None = None
+    judge_informative: dict[Literal["entities", "records"], bool | None] | None = None
+    """Whether the judge's model was measured to tell right items from wrong ones; null if it was never measured."""
     humanfeedback_method: str | None = None
     human_feedback_skipped: bool | None = None
     models: dict[str, str]
@@ -254,4 +320,6 @@ def is_record(value: Any) -> bool:
 
 RESULT_KEYS = frozenset(field.alias or name for name, field in Result.model_fields.items())
 RECORD_KEYS = frozenset(Evidenced.model_fields)
-METHOD_KEYS = tuple(key for key in Result.model_fields if key.endswith(("_method", "_skipped")))
+METHOD_KEYS = tuple(
+    key for key in Result.model_fields if key.endswith(("_method", "_skipped", "_informative"))
+)

@@ -105,7 +105,7 @@ def combine(document: Document, parts: Iterable[Findings], stage: str) -> Findin
         whole.records.sort(key=lambda record: (keys.index(record.key), first_span(record)))
     incomplete: dict[Item, str] = {}
     for record in whole.records:
-        if missing := ", ".join(dict.fromkeys(_missing(record.fields, record.schema, record.key))):
+        if missing := missing_fields(record):
             if record.is_listed:
                 incomplete[record] = f"it lacks the required {missing}"
             elif (warning := f"The document gives no {missing}.") not in whole.warnings:
@@ -122,8 +122,10 @@ def link_entities(document: Document, findings: Findings) -> None:
     new = []
     labels = {entity.text: entity.label for entity in reversed(findings.entities)}
     for record in findings.records:
-        for value, label in _ends(record.fields):
-            made = entities_at(document, value.spans, label or labels.get(value.value, "entity"))
+        for value, label in ends_in(record.fields):
+            made = entities_at(
+                document, value.spans, str(label.value) if label else labels.get(value.value, "entity")
+            )
             ends.append((value, made[0]))
             new += made
     findings.entities = merge_entities([*findings.entities, *new])
@@ -132,17 +134,22 @@ def link_entities(document: Document, findings: Findings) -> None:
         value.entity = by_name[entity.text, entity.label.casefold()]
 
 
-def _ends(node: Node) -> Iterator[tuple[Value, str | None]]:
+def ends_in(node: Node) -> Iterator[tuple[Value, Value | None]]:
+    """Yield each value that is an entity, with the value that holds its label."""
     if isinstance(node, list):
         for member in node:
-            yield from _ends(member)
+            yield from ends_in(member)
     elif isinstance(node, dict):
         for inner in node.values():
-            yield from _ends(inner)
+            yield from ends_in(inner)
             for value in inner if isinstance(inner, list) else [inner]:
                 if isinstance(value, Value) and value.schema.get(ENTITY) and not value.is_inferred:
                     label = node.get(value.schema[ENTITY])
-                    yield value, str(label.value) if isinstance(label, Value) else None
+                    yield value, label if isinstance(label, Value) else None
+
+
+def missing_fields(record: Record) -> str:
+    return ", ".join(dict.fromkeys(_missing(record.fields, record.schema, record.key)))
 
 
 def _missing(node: Node, schema: JsonSchema, path: str) -> Iterator[str]:

@@ -1,39 +1,53 @@
 """A saved stage becomes findings again. Nothing in it is trusted: each item is anchored again by its quote."""
 
-import math
+import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from structsense.documents.decoding import decode
 from structsense.documents.document import Chunk, Document, Span
 from structsense.documents.evidence import locate_quote
 from structsense.errors import ConfigError, ModelError
-from structsense.facts.findings import Alignment, Entity, Findings, Item, Node, Record, Value, Verdict
+from structsense.facts.findings import Entity, Findings
 from structsense.facts.format import (
-    AUTO_APPROVED,
     FORMAT_VERSION,
     METHOD_KEYS,
     RESULT_KEYS,
-    Aligned,
-    FieldEvidence,
-    Judged,
+    Quote,
     Result,
     ResultRecord,
     is_record,
 )
 from structsense.facts.grounding import combine, ground_reply, shape_reply
 from structsense.facts.mentions import entities_at
+from structsense.facts.opening import own_fields, read_record, restore_marks
 from structsense.facts.records import field_schema
 from structsense.llm.replies import as_list
-from structsense.llm.request import JsonSchema
-from structsense.ontology.records import Lookup, Match
 from structsense.schemas.reply import holds_records
-from structsense.schemas.schema import MENTION_KEYS, Schema, element
+from structsense.schemas.schema import MENTION_KEYS, Schema
 
-_STAND_INS = ("direct-api: default score", "auto-approved: no items or API key")
-"""The remarks with which structsense marks a score that no judge gave."""
 _ADDED = ("judge_score", "remarks", "provenance")
+
+
+def read_saved(path: Path) -> dict[str, Any]:
+    if not path.exists() or path.is_dir():
+        raise ConfigError(f"The file {path} does not exist. Give a result that `extract` saved.")
+    return parse_saved(path.read_bytes(), str(path))
+
+
+def parse_saved(data: bytes, origin: str) -> dict[str, Any]:
+    try:
+        saved = json.loads(decode(data))
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(
+            f"{origin} is not valid JSON ({error}). Give a result that `extract` saved."
+        ) from None
+    if not isinstance(saved, dict):
+        raise ConfigError(f"{origin} is not a result that `extract` saved: it is no JSON object.")
+    return saved
 
 
 def read_result(data: Mapping[str, Any], origin: str) -> Result:
@@ -91,6 +105,8 @@ class _Loader:
             findings.warnings.append(
                 f"{self._stage} was saved from another text, and was anchored again by quote."
             )
+        else:
+            findings.decisions = result.decisions
         for key, saved in result.records():
             self._add_record(key, saved, isinstance((result.model_extra or {}).get(key), list))
         for key, members in (result.model_extra or {}).items():  # records that a person has added to the file
@@ -123,14 +139,7 @@ class _Loader:
             }
             entities[:] = entities_at(self._document, filter(None, spans), entities[0].label, extra)
         for entity in entities:
-            entity.alignment = read_alignment(Aligned.model_validate(fields))
-            label = {
-                name.removeprefix("label_"): value
-                for name, value in fields.items()
-                if name.startswith("label_")
-            }
-            entity.label_alignment = read_alignment(Aligned.model_validate(label))
-            _restore_verdict(entity, Judged.model_validate(fields))
+            restore_marks(entity, fields)
 
     def _ground(self, reply: Mapping[str, Any], within: Span | None = None) -> Findings:
         chunk = Chunk(*(within or (0, len(self._document.text))))
@@ -146,54 +155,15 @@ class _Loader:
         return locate_quote(self._document, quote, within, start) if within or not sentence else None
 
     def _add_record(self, key: str, saved: ResultRecord, is_listed: bool) -> None:
-        schema = element(field_schema(self._schema.root, key)) if key else self._schema.root
-        rivals: dict[str, list[FieldEvidence]] = {}
-        for entry in saved.conflicts:
-            rivals.setdefault(entry.field, []).append(entry)
-        evidence = {entry.field: [entry, *rivals.get(entry.field, ())] for entry in saved.evidence}
-        derived = {f"{entry.field}_id" for entry in saved.evidence if entry.entity_id}
-        derived |= {f"mapped_{entry.field}_concept" for entry in saved.evidence}
-        given = {k: v for k, v in (saved.model_extra or {}).items() if k not in derived or k in evidence}
         try:
-            fields = {
-                name: node
-                for name, value in given.items()
-                if (node := self._restore(value, field_schema(schema, name), name, evidence))
-            }
+            self._findings.records.append(read_record(key, saved, is_listed, self._schema, self._quoted))
         except LookupError:
             # The text or the record has changed, so neither the old evidence nor the old score holds.
+            given = own_fields(saved)
             self._ground({key: [given] if is_listed else given} if key else given)
-        else:
-            self._findings.records.append(record := Record(key, fields, schema, is_listed))
-            _restore_verdict(record, saved)
 
-    def _restore(
-        self, value: Any, schema: JsonSchema, path: str, evidence: Mapping[str, list[FieldEvidence]]
-    ) -> "Node | None":
-        if isinstance(value, list):
-            members = (
-                self._restore(v, element(schema), f"{path}[{i}]", evidence) for i, v in enumerate(value)
-            )
-            return [member for member in members if member]
-        if isinstance(value, dict) and path not in evidence:
-            fields = {
-                n: self._restore(v, field_schema(schema, n), f"{path}.{n}", evidence)
-                for n, v in value.items()
-            }
-            return {name: node for name, node in fields.items() if node}
-        if value is None:
-            return None
-        first, *rivals = [self._value(entry, schema) for entry in evidence[path]]
-        if first.value != (value.get("name") if isinstance(value, dict) else value):
-            raise LookupError(path)
-        first.rivals = rivals
-        return first
-
-    def _value(self, entry: FieldEvidence, schema: JsonSchema) -> Value:
-        spans = [span for quote in entry.quotes if (span := self._anchor(quote.quote, quote.start))]
-        if not spans:
-            raise LookupError(entry.field)
-        return Value(entry.value, schema, spans, entry.inferred, alignment=read_alignment(entry))
+    def _quoted(self, quote: Quote) -> Span | None:
+        return self._anchor(quote.quote, quote.start)
 
 
 def _plain_records(members: list[Any]) -> list[Any]:
@@ -211,30 +181,3 @@ def _plain_records(members: list[Any]) -> list[Any]:
         else:
             records.append(member)
     return records
-
-
-def _restore_verdict(item: Item, saved: Judged) -> None:
-    if "judge_score" in saved.model_fields_set:
-        remark = AUTO_APPROVED if saved.remarks == "auto-approved: judge LLM skipped" else saved.remarks
-        item.verdict = Verdict(None if remark in _STAND_INS else saved.judge_score, remark)
-    item.is_reviewed = saved.reviewed
-
-
-def read_alignment(saved: Aligned) -> Alignment | None:
-    if "ontology_id" not in saved.model_fields_set:
-        return None
-    matches = [Match(**candidate.model_dump()) for candidate in saved.alternatives]
-    if saved.ontology_id:
-        best = Match(
-            curie=saved.curie or saved.ontology_id,
-            ontology_id=saved.ontology_id,
-            ontology_label=saved.ontology_label or "",
-            ontology=saved.ontology or "",
-            score=math.nan if saved.concept_score is None else saved.concept_score,  # structsense saves none
-            matched_name=saved.matched_name or "",
-            method=saved.match_method or "preloaded",
-            ontology_version=saved.ontology_version,
-        )
-        matches.insert(0, best)
-    error = "the lookup failed" if saved.concept_mapping_status == "failed" else None
-    return Alignment(Lookup(tuple(matches), error), saved.concept_mapping_provenance or "tool")

@@ -6,7 +6,7 @@ from typing import Any
 
 from structsense.documents.document import Chunk, Document, Span
 from structsense.documents.evidence import Mention, locate_mentions
-from structsense.facts.findings import Entity
+from structsense.facts.findings import Entity, lower_agreement
 from structsense.facts.format import ResultEntity
 from structsense.facts.values import Unfit, fit_value
 from structsense.llm.request import JsonSchema
@@ -61,6 +61,7 @@ def merge_entities(entities: Iterable[Entity]) -> list[Entity]:
         first = merged.setdefault((entity.text, entity.label.casefold()), entity)
         if first is not entity:
             first.spans += entity.spans
+            lower_agreement(first, entity)
             for name, values in entity.extra.items():
                 known = first.extra.get(name, [])
                 first.extra[name] = [*known, *(value for value in values if value not in known)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 
-from structsense.facts.findings import Node, Record, Value
+from structsense.facts.findings import Node, Record, Value, lower_agreement
 from structsense.facts.records import field_schema
 from structsense.llm.request import JsonSchema
 from structsense.schemas.marks import IDENTITY
@@ -16,11 +16,14 @@ class Merger:
     def records(self, records: Iterable[Record]) -> list[Record]:
         merged: dict[Hashable, Record] = {}
         for record in records:
-            identity = self._identity(record.fields, record.schema) if record.is_listed else None
-            first = merged.setdefault((record.key, identity), record)
+            first = merged.setdefault(self.identity(record), record)
             if first is not record:
                 self._join(first.fields, record.fields, first.schema)
+                lower_agreement(first, record)
         return list(merged.values())
+
+    def identity(self, record: Record) -> Hashable:
+        return record.key, self._identity(record.fields, record.schema) if record.is_listed else None
 
     def _identity(self, node: Node, schema: JsonSchema) -> Hashable:
         """An object's identity fields, or all of it where the schema declares none."""

@@ -1,6 +1,8 @@
 """Findings become the result: plain values under the schema's keys, with the evidence beside them."""
 
+import json
 import math
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -31,8 +33,8 @@ class RunFacts:
 
 
 def write_result(findings: Findings, document: Document, schema: Schema, run: RunFacts) -> Json:
-    writer = _Writer(findings, document, schema, run.extractor)
-    found = writer.found()
+    ids = {entity: number for number, entity in enumerate(findings.entities, 1)}
+    found = ItemWriter(document, schema, run.extractor, ids.get).found(findings)
     lifted = {
         key: value
         for output in findings.stage_outputs.values()
@@ -51,8 +53,13 @@ def write_result(findings: Findings, document: Document, schema: Schema, run: Ru
     optional = {
         "concept_mapping": concept_mapping(findings),
         "stage_outputs": findings.stage_outputs,
-        "edits": [edit.model_dump() for edit in findings.edits],
+        **review_keys(findings),
+        "collection": findings.collection,
         "trajectory": [step.model_dump() for step in findings.trajectory],
+    }
+    layout = {
+        "tables": [[table.start, table.end] for table in document.tables],
+        "asides": [[aside.start, aside.end, aside.page] for aside in document.asides],
     }
     return {
         "format_version": FORMAT_VERSION,
@@ -79,20 +86,39 @@ def write_result(findings: Findings, document: Document, schema: Schema, run: Ru
             "sha256": document.sha256,
             "page_starts": list(document.page_starts),
             "sections": sections,
+            **{key: value for key, value in layout.items() if value},
             "text": document.text,
         },
     }
 
 
-class _Writer:
-    def __init__(self, findings: Findings, document: Document, schema: Schema, extractor: str) -> None:
-        self._findings, self._document, self._schema, self._extractor = findings, document, schema, extractor
-        self._ids = {entity: number for number, entity in enumerate(findings.entities, 1)}
+def review_keys(findings: Findings) -> Json:
+    return {
+        "edits": [edit.model_dump() for edit in findings.edits],
+        "decisions": [_listed(applied.model_dump(exclude_defaults=True)) for applied in findings.decisions],
+    }
 
-    def found(self) -> Json:
-        findings, fields = self._findings, self._schema.fields
+
+def _listed(value: Any) -> Any:
+    """Turn tuples into lists, so that a result equals what is read back from its file."""
+    return json.loads(json.dumps(value))
+
+
+class ItemWriter:
+    def __init__(
+        self, document: Document, schema: Schema, extractor: str, id_of: Callable[[Entity], int | None]
+    ) -> None:
+        self._document, self._schema, self._extractor, self._id_of = document, schema, extractor, id_of
+
+    def item(self, item: Item) -> Json:
+        if isinstance(item, Record):
+            return self._record(item) | item.kept
+        return self._entity(item) if item.label else {"term": item.text, **self._mentioned(item), **item.kept}
+
+    def found(self, findings: Findings) -> Json:
+        fields = self._schema.fields
         found: Json = {
-            key if key in MENTION_KEYS else output_name(key, is_top_level=True): _empty(node)
+            key if key in MENTION_KEYS else output_name(key, is_top_level=True): empty_value(node)
             for key, node in fields.items()
         }
         for record in findings.records:
@@ -106,19 +132,14 @@ class _Writer:
         if self._schema.lists_mentions or findings.entities:
             found["entities"] = [self._entity(entity) for entity in findings.entities]
         if "key_terms" in fields or findings.key_terms:
-            found["key_terms"] = [{"term": term.text, **self._mentioned(term)} for term in findings.key_terms]
+            found["key_terms"] = [self.item(term) for term in findings.key_terms]
         return found
 
     def _entity(self, entity: Entity) -> Json:
-        asked = element(self._schema.fields.get("entities", {}))
-        # A schema that calls the text `name` or the label `type` gets them under those keys too.
-        own = {
-            next((key for key in TEXT_KEYS if key in properties(asked)), "entity"): entity.text,
-            label_key(asked): entity.label,
-        }
+        own = dict(zip(own_keys(self._schema), (entity.text, entity.label), strict=True))
         conflicts = {name: values[1:] for name, values in entity.extra.items() if len(values) > 1}
         return {
-            "id": self._ids[entity],
+            "id": self._id_of(entity),
             "entity": entity.text,
             "label": entity.label,
             **{name: values[0] for name, values in entity.extra.items()},
@@ -144,7 +165,7 @@ class _Writer:
             )
         return {
             **entity.spans[0]._asdict(),
-            **_aligned(entity.alignment),
+            **concept_keys(entity.alignment),
             **_judged(entity),
             "occurrences": occurrences,
         }
@@ -152,7 +173,7 @@ class _Writer:
     def _record(self, record: Record) -> Json:
         values = list(record.values())
         declared = {
-            output_name(name, is_top_level=not record.key): _empty(node)
+            output_name(name, is_top_level=not record.key): empty_value(node)
             for name, node in properties(record.schema).items()
             if record.key or not (name in MENTION_KEYS or holds_records(name, node))
         }
@@ -163,7 +184,7 @@ class _Writer:
             **declared,
             **fields,
             **{
-                f"{path}_id": self._ids[v.entity]
+                f"{path}_id": self._id_of(v.entity)
                 for path, v in values
                 if v.entity and path in fields and f"{path}_id" not in fields
             },
@@ -178,21 +199,27 @@ class _Writer:
             {"quote": self._document.text[span.start : span.end], **span._asdict(), **self._place(span)}
             for span in value.spans
         ]
-        entity = {"entity_id": self._ids[value.entity]} if value.entity else {}
+        entity = {"entity_id": self._id_of(value.entity)} if value.entity else {}
         return {
             "field": path,
             "value": value.value,
             "inferred": value.is_inferred,
             "quotes": quotes,
             **entity,
-            **_aligned(value.alignment),
+            **concept_keys(value.alignment),
         }
 
     def _place(self, span: Span) -> Json:
         return {"page": self._document.page_at(span.start), "section": self._document.section_at(span.start)}
 
 
-def _empty(node: JsonSchema) -> Any:
+def own_keys(schema: Schema) -> tuple[str, str]:
+    """A schema that calls an entity's text `name` or its label `type` gets them under those keys too."""
+    asked = element(schema.fields.get("entities", {}))
+    return next((key for key in TEXT_KEYS if key in properties(asked)), "entity"), label_key(asked)
+
+
+def empty_value(node: JsonSchema) -> Any:
     return [] if node.get("type") == "array" else None
 
 
@@ -201,17 +228,18 @@ def _filled(node: Node, schema: JsonSchema) -> Any:
     if isinstance(node, list):
         return [_filled(member, element(schema)) for member in node]
     if isinstance(node, dict):
-        blank = {name: _empty(field) for name, field in properties(schema).items()}
+        blank = {name: empty_value(field) for name, field in properties(schema).items()}
         return blank | {name: _filled(inner, field_schema(schema, name)) for name, inner in node.items()}
     return plain(node)
 
 
 def _judged(item: Item) -> Json:
     judged = {"judge_score": item.verdict.score, "remarks": item.verdict.remark} if item.verdict else {}
+    judged |= {} if item.agreement is None else {"agreement": item.agreement}
     return judged | ({"reviewed": True} if item.is_reviewed else {})
 
 
-def _aligned(alignment: Alignment | None) -> Json:
+def concept_keys(alignment: Alignment | None) -> Json:
     if alignment is None:
         return {}
     best, *others = [asdict(match) for match in alignment.lookup.matches] or [{}]

@@ -1,0 +1,1 @@
+"""Reviewers' decisions: kept, applied again, and learnt from."""
