@@ -1,0 +1,1 @@
+"""Read-only Cypher on either store. `structsense.graph.cypher.query.run_cypher` is the way in."""

@@ -1,0 +1,1 @@
+"""A graph as GraphML, Turtle or an interactive page. `structsense.graph.export.formats` is the way in."""
