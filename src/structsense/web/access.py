@@ -18,12 +18,16 @@ def check_access(headers: Mapping[str, str], token: str | None) -> None:
                 401, "Send the token as `Authorization: Bearer TOKEN`.", {"WWW-Authenticate": "Bearer"}
             )
         return
-    # Any site open in the user's browser can post to loopback, or point a name of its own at it.
+    check_origin(headers)
+
+
+def check_origin(headers: Mapping[str, str]) -> None:
+    """Any site open in the user's browser can post to loopback, or point a name of its own at it."""
     host = headers.get("host", "")
     if not is_loopback(_host_name(host)):
-        raise HTTPException(403, "Without a token this server answers only as localhost or 127.0.0.1.")
+        raise HTTPException(403, "This server answers only as localhost or 127.0.0.1.")
     if headers.get("origin", f"http://{host}") != f"http://{host}":
-        raise HTTPException(403, "Without a token this server does not answer other sites' pages.")
+        raise HTTPException(403, "This server does not answer other sites' pages.")
 
 
 def _host_name(host: str) -> str:

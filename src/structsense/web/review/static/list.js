@@ -1,0 +1,50 @@
+// The queue as a list box. Rows have one height, and only those in view exist.
+
+import { make, one } from "./dom.js";
+
+const [box, rows] = [one("#queue"), one("#rows")];
+const ROW_HEIGHT = 32;
+const SPARE_ROWS = 8;
+
+export class List {
+  #members = [];
+  #current = -1;
+  #content;
+
+  constructor(content, onClick) {
+    this.#content = content;
+    box.addEventListener("scroll", () => this.#paint());
+    new ResizeObserver(() => this.#paint()).observe(box);
+    // Not `click`: a row may be drawn again between the press and the release.
+    box.addEventListener("mousedown", (event) => {
+      const row = event.target.closest("[role=option]");
+      if (row) onClick(this.#members[row.getAttribute("aria-posinset") - 1]);
+    });
+  }
+
+  show(members, current, follow) {
+    [this.#members, this.#current] = [members, current];
+    rows.style.height = `${members.length * ROW_HEIGHT}px`;
+    if (follow && current >= 0) {
+      const [top, margin] = [current * ROW_HEIGHT, Math.min(2 * ROW_HEIGHT, box.clientHeight / 4)];
+      const lowest = top + ROW_HEIGHT + margin - box.clientHeight;
+      box.scrollTop = Math.min(Math.max(box.scrollTop, lowest), top - margin);
+    }
+    this.#paint();
+  }
+
+  #paint() {
+    const first = Math.max(Math.floor(box.scrollTop / ROW_HEIGHT) - SPARE_ROWS, 0);
+    const last = Math.ceil((box.scrollTop + box.clientHeight) / ROW_HEIGHT) + SPARE_ROWS;
+    rows.style.paddingTop = `${first * ROW_HEIGHT}px`;
+    rows.replaceChildren(...this.#members.slice(first, last).map((member, index) => make("div", {
+      role: "option",
+      id: `row${first + index}`,
+      "aria-selected": first + index === this.#current ? "true" : "false",
+      "aria-posinset": first + index + 1,
+      "aria-setsize": this.#members.length,
+    }, this.#content(member))));
+    if (this.#current >= first && this.#current < last) box.setAttribute("aria-activedescendant", `row${this.#current}`);
+    else box.removeAttribute("aria-activedescendant");
+  }
+}
