@@ -22,9 +22,10 @@ LIKE_NAME = 0.88
 """The cosine from which two wordings are one name."""
 LIKE_CONTEXT = 0.15
 """The cosine of the text around two uses of a name that outweighs a doubt about their types."""
-UNLIKE_CONTEXT = 0.05
+UNLIKE_CONTEXT = 0.1
 """The cosine below which two people of one name are two people."""
 _CONTEXTS = 3
+_FULL_NAME = re.compile(r"\b(?!(?:The|In|On|United|New) )[A-Z][a-z]+(?: [A-Z][a-z]+)+")
 _FEWEST_CONTEXT_WORDS = 12
 
 
@@ -145,6 +146,9 @@ class Resolver:
         passages = list(map(self._graph.passages(ids).__getitem__, ids))
         if unknown is not None and min(len(p.text.split()) for p in passages) < _FEWEST_CONTEXT_WORDS:
             return unknown
+        ours, *theirs = (set(_FULL_NAME.findall(p.text.replace(entity.name, ";"))) for p in passages)
+        if any(ours & names for names in theirs):
+            return 1  # both speak of a third name, as a film's page and its director's do
         vectors = _unit(np.array([np.frombuffer(passage.vector, np.int8) for passage in passages]))
         (name,) = _unit(self._graph.embedder.embed([entity.name]))
         return _nearest(vectors - np.outer(vectors @ name, name))

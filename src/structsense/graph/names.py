@@ -13,8 +13,11 @@ FUNCTION_WORDS = frozenset(
     they this those through to under us was we were what when where which while who whom whose why will with
     would you your""".split()  # noqa: SIM905
 )
+_MARKS = "\u0900-\u0dff\u0e00-\u0eff"  # scripts that write vowels as marks, which are no letters to `re`
 # A sign that ends a word is part of the name: CD4+ and CD4-, C and C++.
-_PART = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)*|(?<=[\w+])[+#]|(?<=\w)[-−](?![\w(])|(?<!\S)[-−](?=\d)")
+_PART = re.compile(
+    rf"(?:[^\W\d_]|[{_MARKS}])+|[<>≤≥%$€£°]|\d+(?:\.\d+)*|(?<=[\w+])[+#]|(?<=\w)[-−](?![\w(])|(?<!\S)[-−](?=\d)"
+)
 _QUALIFIER = re.compile(r"\s+\([^()]*\)$")
 _ACCENT = re.compile("(?<=[A-Za-z])[\u0300-\u036f]+")
 _LONGEST_SYMBOL = 4
