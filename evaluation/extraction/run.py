@@ -1,62 +1,29 @@
-"""Extraction quality with a real model: micro precision, recall and F1, and how well the judge ranks."""
+"""Extraction quality with the embedded model, beside LangExtract on the same model and sentences."""
 
 import argparse
 import asyncio
-import time
+import sys
 from pathlib import Path
 
-import numpy as np
+import peer
 import sets
 
-from structsense.app import ModelError, StructSenseFlow
-
-AT_ONCE = 8
-RESAMPLES = 2000
+from structsense.quality.evaluating import compare, evaluate_config
+from structsense.quality.tables import with_interval
 
 
-async def run_samples(labelled, arguments):
-    slots = asyncio.Semaphore(AT_ONCE)
-    skipped = ["judge_task"] if arguments.no_judge else []
-
-    async def run(sample):
-        flow = StructSenseFlow(
-            source_text=sample.text,
-            model=arguments.model,
-            base_url=arguments.base_url,
-            skip_stages=skipped,
-            **labelled.settings,
-        )
-        async with slots:
-            try:
-                return await flow.information_extraction_task()
-            except ModelError:
-                return None  # counted, with all its gold missed
-
-    return await asyncio.gather(*map(run, labelled.samples))
+def print_row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def f1(rows):
-    right = sum(len(predicted.keys() & gold) for predicted, gold in rows)
-    precision = right / max(sum(len(predicted) for predicted, _ in rows), 1)
-    recall = right / max(sum(len(gold) for _, gold in rows), 1)
-    return precision, recall, 2 * precision * recall / max(precision + recall, 1e-9)
-
-
-def auroc(rows):
-    """The chance that the judge scores a right prediction above a wrong one."""
-    scored = [(s, fact in gold) for predicted, gold in rows for fact, s in predicted.items() if s is not None]
-    right, wrong = (np.array([score for score, kind in scored if kind == wanted]) for wanted in (True, False))
-    if not (len(right) and len(wrong)):
-        return np.nan
-    return float(np.mean(np.sign(right[:, None] - wrong[None, :])) / 2 + 0.5)
-
-
-def with_interval(measure, rows):
-    if np.isnan(measure(rows)):
-        return "-"
-    draws = np.random.default_rng(0).integers(len(rows), size=(RESAMPLES, len(rows)))
-    low, high = np.nanpercentile([measure([rows[index] for index in draw]) for draw in draws], [2.5, 97.5])
-    return f"{measure(rows):.2f} ({low:.2f} to {high:.2f})"
+def print_scores(name, tool, evaluation, gains=None):
+    for measure, score in evaluation.scores.items():
+        lead = with_interval(gains[measure].gain, gains[measure].interval, "+") if gains else ""
+        f1 = with_interval(score.f1, score.f1_interval)
+        counts = (evaluation.documents, len(evaluation.failures))
+        print_row(name, tool, *counts, measure, f"{score.precision:.2f}", f"{score.recall:.2f}", f1, lead)
+    for note in evaluation.notes:
+        print(f"{name}, {tool}: {note}", file=sys.stderr)
 
 
 def main():
@@ -64,33 +31,32 @@ def main():
     parser.add_argument("data", type=Path, help="the folder that holds articles/, ner/ and relations/")
     parser.add_argument("--sets", nargs="+", choices=sets.SETS, default=list(sets.SETS))
     parser.add_argument("--model", default="local")
-    parser.add_argument("--base_url")
-    parser.add_argument("--size", type=int, default=30, help="passages or sentences a set")
+    parser.add_argument("--base_url", help="for a model that is not embedded, which only we are run on")
+    parser.add_argument("--size", type=int, help="passages or sentences a set")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--no_judge", action="store_true")
+    parser.add_argument("--peers", type=Path, help="where LangExtract is, or is to be, installed")
+    parser.add_argument("--no_peer", action="store_true")
+    parser.add_argument(
+        "--save", type=Path, help="a folder for the evaluations, which `evaluate` can compare"
+    )
     arguments = parser.parse_args()
-    print("| Set | Samples | Incomplete | Precision | Recall | F1 | Judge AUROC | Tokens out | Seconds |")
-    print("|---|---|---|---|---|---|---|---|---|")
+    has_peer = arguments.model.startswith("local") and not arguments.no_peer
+    headings = ["Set", "Tool", "Samples", "Incomplete", "Measure", "Precision", "Recall", "F1", "Our lead"]
+    print_row(*headings)
+    print_row(*["---"] * len(headings))
     for name in arguments.sets:
-        labelled, started = sets.load(name, arguments.data, arguments.size, arguments.seed), time.monotonic()
-        results = asyncio.run(run_samples(labelled, arguments))
-        rows = [
-            (labelled.predictions(result) if result else {}, sample.gold)
-            for result, sample in zip(results, labelled.samples, strict=True)
-        ]
-        precision, recall, _ = f1(rows)
-        cells = [
-            name,
-            len(rows),
-            sum(not result or bool(result["errors"]) for result in results),
-            f"{precision:.2f}",
-            f"{recall:.2f}",
-            with_interval(lambda drawn: f1(drawn)[2], rows),
-            "-" if arguments.no_judge else with_interval(auroc, rows),
-            sum(result["usage"]["output_tokens"] for result in results if result),
-            f"{time.monotonic() - started:.0f}",
-        ]
-        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+        labelled = sets.load(name, arguments.data, arguments.size, arguments.seed)
+        model = {"model": arguments.model, "base_url": arguments.base_url}
+        runs = {"ours": asyncio.run(evaluate_config(labelled.gold, cases=0, **model, **labelled.settings))}
+        print_scores(name, "ours", runs["ours"])
+        if has_peer and labelled.train:
+            runs["langextract"] = peer.evaluate_langextract(labelled, arguments.model, arguments.peers)
+            print_scores(
+                name, "LangExtract", runs["langextract"], compare(*reversed(runs.values())).differences
+            )
+        for tool, evaluation in runs.items() if arguments.save else ():
+            arguments.save.mkdir(parents=True, exist_ok=True)
+            (arguments.save / f"{name}-{tool}.json").write_text(evaluation.model_dump_json(), "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,119 +1,93 @@
 """Seeded samples of public labelled data, each with the settings to extract from it."""
 
 import json
-import random
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from structsense.config.loading import templates
 from structsense.documents.chunking import chunk_document
 from structsense.documents.read import document_from_text
+from structsense.gold.records import GoldDocument
+from structsense.quality.evaluating import load_gold
 from structsense.yaml_file import read_yaml
 
-CRAFT_LABELS = {
-    "BRAIN_REGION": "anatomy",
-    "ANATOMY": "anatomy",
-    "CELL_TYPE": "cell_type",
-    "CHEMICAL": "chemical",
-    "DISEASE": "disease",
-}
-
-
-@dataclass
-class Sample:
-    text: str
-    gold: set
+PASSAGE = 500
 
 
 @dataclass
 class LabelledSet:
-    samples: list
+    gold: list
     settings: dict
-    predictions: object
-    """From a result to each predicted fact with its judge score."""
+    """For `evaluate_config`."""
+    size: int
+    """Documents in the published sample."""
+    train: list = field(default_factory=list)
+    """Where LangExtract's examples come from. A set without it is not given to LangExtract."""
 
 
-def _read(path):
-    return json.loads(path.read_text(encoding="utf-8"))
-
-
-def craft(data):
-    """Passages of about 500 characters, with the `ner` template. Its other labels have no gold here."""
-    samples = []
-    for path in sorted((data / "articles").glob("*.json")):
-        article = _read(path)
-        text = article["text"]
-        for chunk in chunk_document(document_from_text(text), 500):
-            inside = (e for e in article["entities"] if chunk.start <= e["start"] and e["end"] <= chunk.end)
-            gold = {(text[e["start"] : e["end"]], e["label"]) for e in inside}
-            samples.append(Sample(text[chunk.start : chunk.end], gold))
-
-    def predictions(result):
-        scored = (e for e in result["entities"] if e["label"] in CRAFT_LABELS)
-        return {(e["entity"], CRAFT_LABELS[e["label"]]): e.get("judge_score") for e in scored}
-
-    return LabelledSet(samples, {"agent_config": "ner"}, predictions)
+def _classes(folder):
+    return json.loads((folder / "class.json").read_bytes())
 
 
 def crossner(data, domain):
     folder = data / "ner" / f"crossner-{domain}"
-    samples = [
-        Sample(row["sentence"], {(e["name"], e["type"]) for e in row["entity_list"]})
-        for row in _read(folder / "test.json")
-    ]
-    return LabelledSet(
-        samples,
-        {"schema": "entities", "labels": _read(folder / "class.json")},
-        lambda result: {(e["entity"], e["label"]): e.get("judge_score") for e in result["entities"]},
-    )
+    settings = {"schema": "entities", "labels": _classes(folder)}
+    return LabelledSet(load_gold(folder / "test.json"), settings, 150, load_gold(folder / "train.json"))
+
+
+def craft(data):
+    """Passages of the articles, with the `ner` template. Its other labels have no gold here."""
+    passages = [passage for article in load_gold(data / "articles") for passage in _passages(article)]
+    settings = {"config": "ner", "label_map": {"BRAIN_REGION": "anatomy"}, "gold_labels_only": True}
+    return LabelledSet(passages, settings, 30)
+
+
+def _passages(article):
+    for chunk in chunk_document(document_from_text(article.text), PASSAGE):
+        mentions = tuple(
+            replace(mention, start=mention.start - chunk.start, end=mention.end - chunk.start)
+            for mention in article.mentions
+            if chunk.start <= mention.start and mention.end <= chunk.end
+        )
+        yield GoldDocument(f"{article.name}:{chunk.start}", article.text[chunk.start : chunk.end], mentions)
 
 
 def nyt11(data, *, with_examples):
     """The shortest sentence for each relation is kept out of the samples, to serve as its example."""
     folder = data / "relations" / "nyt11"
-    rows, types = _read(folder / "sentences.json"), _read(folder / "class.json")
-    shortest_first = sorted(rows, key=lambda row: len(row["sentence"]))
+    sentences = load_gold(folder / "sentences.json")
     first = {}
-    for row in shortest_first:
-        first.setdefault(row["relation_list"][0]["relation"], row)
+    for sentence in sorted(sentences, key=lambda sentence: len(sentence.text)):
+        first.setdefault(sentence.relations[0].relation, sentence)
     config = read_yaml(templates()["general"])
     if with_examples:
         config["task_config"]["extraction_task"]["examples"] = [
-            {
-                "text": row["sentence"],
-                "reply": {"relations": [_typed(relation) for relation in row["relation_list"]]},
-            }
-            for row in first.values()
+            {"text": sentence.text, "reply": {"relations": list(map(_typed, sentence.relations))}}
+            for sentence in first.values()
         ]
-    samples = [
-        Sample(row["sentence"], {(r["head"], r["relation"], r["tail"]) for r in row["relation_list"]})
-        for row in rows
-        if row not in first.values()
-    ]
-    return LabelledSet(
-        samples,
-        {"agent_config": config, "schema": "relations", "relation_types": types},
-        lambda result: {
-            (r["head"], r["relation"], r["tail"]): r.get("judge_score") for r in result["relations"]
-        },
-    )
+    settings = {"config": config, "schema": "relations", "relation_types": _classes(folder)}
+    return LabelledSet([sentence for sentence in sentences if sentence not in first.values()], settings, 30)
 
 
 def _typed(relation):
     """The gold does not say what kind of thing an end is."""
-    ends = {end: {end: relation[end], f"{end}_type": "name"} for end in ("head", "tail")}
-    return ends["head"] | {"relation": relation["relation"]} | ends["tail"]
+    return {
+        "head": relation.head,
+        "head_type": "name",
+        "relation": relation.relation,
+        "tail": relation.tail,
+        "tail_type": "name",
+    }
 
 
 SETS = {
-    "craft": craft,
     "crossner-ai": lambda data: crossner(data, "ai"),
+    "crossner-science": lambda data: crossner(data, "science"),
+    "craft": craft,
     "nyt11": lambda data: nyt11(data, with_examples=False),
     "nyt11-examples": lambda data: nyt11(data, with_examples=True),
 }
 
 
-def load(name, data, size, seed):
+def load(name, data, size=None, seed=0):
     labelled = SETS[name](data)
-    random.Random(seed).shuffle(labelled.samples)
-    del labelled.samples[size:]
-    return labelled
+    return replace(labelled, gold=load_gold(labelled.gold, size or labelled.size, seed))

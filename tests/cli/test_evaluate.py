@@ -8,6 +8,7 @@ from samples import ROOT, plain_config
 from scripted import failure
 
 from structsense.cli.main import main
+from structsense.crew.pipeline import run_pipeline
 from structsense.gold.reading import read_gold
 
 GOLD = ROOT / "example" / "gold.jsonl"
@@ -109,3 +110,15 @@ def test_wrong_usage(given, message):
     Path("gold.json").write_text(GOLD.read_text())
     done = invoke(*given)
     assert (done.exit_code, message in done.stderr) == (2, True)
+
+
+def test_memory_of_the_gold_is_switched_off(arguments, monkeypatch):
+    seen = []
+
+    async def spy(run, *given):
+        seen.append((run.settings.no_decisions, run.settings.hold_out, run.settings.mode, run.collection))
+        await run_pipeline(run, *given)
+
+    monkeypatch.setattr("structsense.app.run_pipeline", spy)
+    invoke(*arguments, "--sample", 1, "--mode", "standard", "--collection", "mine")
+    assert seen == [(True, True, "standard", "mine")]

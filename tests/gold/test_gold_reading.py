@@ -165,3 +165,15 @@ def test_only_wholly_reviewed_sentences_of_a_result_are_gold(run):
     assert [m.text for m in first.mentions] == ["Astrocytes", "dentate gyrus", "DG"]
     assert last.text == "Epilepsy alters astrocytes and the gene SCN1A."
     assert last.mentions[1] == GoldMention("astrocytes", "CELL_TYPE", 16, 26, ("CL:0000127",))
+
+
+def test_a_sentence_whose_items_the_reviewer_rejected_is_gold_with_nothing_in_it(run):
+    result = reviewed(run(), "Astrocytes")
+    last = result["document"]["text"].index("Epilepsy")
+    result["entities"] = [entity for entity in result["entities"] if entity["start"] < last]
+    assert len(read(result)[0].text) == 45
+    item = {"entity": "Epilepsy", "spans": [[last, last + 8]]}
+    result["rejected"] = [{"stage": "review", "reason": "removed by the reviewer", "item": item}]
+    [passage] = read(result)
+    assert passage.text.endswith("granule cells. Epilepsy alters astrocytes and the gene SCN1A.")
+    assert [mention.text for mention in passage.mentions] == ["mouse", "DG", "granule cells"]

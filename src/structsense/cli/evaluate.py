@@ -1,18 +1,26 @@
 """`evaluate`: score a config or a saved result against gold, compare two, or measure the judge."""
 
 import asyncio
+import gc
 import sys
 from collections.abc import Iterable
-from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from structsense.cli.main import PARTIAL
-from structsense.cli.running import COUNT, SWITCH, collection_option, learning_options, model_options, options
+from structsense.cli.running import (
+    COUNT,
+    SWITCH,
+    check_save_file,
+    collection_option,
+    learning_options,
+    model_options,
+    options,
+    put_json,
+)
 from structsense.errors import ConfigError
-from structsense.storage import write_json
 
 if TYPE_CHECKING:
     from structsense.facts.format import Part
@@ -79,6 +87,7 @@ def command(
     RESULT is what `extract` saved, a folder of such files, or a saved evaluation. With none, the config is run
     over the gold's texts. Two runs, from any of these, are compared.
     """
+    gc.set_threshold(100_000)  # large gold is a great many lasting objects, which need no scanning
     from structsense.quality import evaluating, tables
     from structsense.quality.labels import parse_label_map
 
@@ -131,18 +140,10 @@ def _finish(
     from structsense.export.characters import visible
 
     if save_file:
-        write_json(save_file.resolve(), report.model_dump())
+        put_json(report.model_dump(), save_file)
     if as_json:
-        click.echo(dumps(report.model_dump(), indent=2))
+        put_json(report.model_dump(), None)
     else:
         click.echo(visible("\n".join(lines)))
     if is_partial:
         sys.exit(PARTIAL)
-
-
-def check_save_file(save_file: Path, inputs: Iterable[str | None]) -> None:
-    if save_file.exists() and any(
-        save_file.samefile(path) for path in inputs if path and Path(path).is_file()
-    ):
-        raise ConfigError(f"--save_file would overwrite the input {save_file}. Choose another name.")
-    save_file.parent.mkdir(parents=True, exist_ok=True)

@@ -87,8 +87,7 @@ async def score_cases(
 
 def drop_low_scores(run: Run, stage: Stage) -> None:
     if least := run.settings.min_judge_score:
-        items = (item for item in run.findings.items if not item.is_reviewed)
-        scored = ((item, item.verdict.score) for item in items if item.verdict)
+        scored = ((item, item.verdict.score) for item in run.findings.items if item.verdict)
         low = {item: f"its score is below {least:g}" for item, s in scored if s is not None and s < least}
         run.findings.remove(stage.key, low)
 

@@ -1,6 +1,7 @@
 """From a gold file or a folder of them to documents. The format is told from the content."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from structsense.gold.records import GoldDocument
 from structsense.gold.reviewed import read_reviewed
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*[\[{])')
 _SUFFIXES = (*_JSON_SUFFIXES, ".conll", ".bio", ".iob", ".tsv", ".pubtator", ".txt")
 
 
@@ -49,7 +51,7 @@ def _text_beside(path: Path) -> Path:
 
 def _read_file(path: Path) -> list[GoldDocument]:
     text = decode(file_bytes(path))
-    if path.suffix.lower() in _JSON_SUFFIXES or text.lstrip().startswith(('{"', "{\n", "[{", "[\n", "[[")):
+    if path.suffix.lower() in _JSON_SUFFIXES or _JSON_START.match(text):
         return _from_json(_json_values(text), path)
     return read_pubtator(text) if PASSAGE.search(text) else read_conll(text, path.name)
 

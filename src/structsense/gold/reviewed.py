@@ -8,6 +8,7 @@ from itertools import groupby
 from structsense.documents.document import Document, Span
 from structsense.documents.formats.text import plain_document
 from structsense.errors import SourceError
+from structsense.facts.editing import Editor
 from structsense.facts.format import Result, ResultEntity, ResultRecord
 from structsense.gold.offsets import mention_at
 from structsense.gold.records import GoldDocument, GoldMention, GoldRelation
@@ -49,7 +50,7 @@ def read_reviewed(result: Result, name: str) -> list[GoldDocument]:
         key=span_of,
     )
     relations = [(extent(record), relation) for record, relation in records if record.reviewed]
-    checked = [*map(span_of, mentions), *(span for span, _ in relations)]
+    checked = [*map(span_of, mentions), *(span for span, _ in relations), *_removed(result)]
     unchecked = [
         *(span_of(m) for entity in result.entities if not entity.reviewed for m in mentions_of(entity, text)),
         *(extent(record) for record, _ in records if not record.reviewed),
@@ -65,7 +66,9 @@ def read_reviewed(result: Result, name: str) -> list[GoldDocument]:
         )
     starts = [passage.start for passage in passages]
     found: list[tuple[list[GoldMention], list[GoldRelation]]] = [([], []) for _ in passages]
-    for span, item in [*((span_of(mention), mention) for mention in mentions), *relations]:
+    items: list[tuple[Span, GoldMention | GoldRelation]] = [(span_of(m), m) for m in mentions]
+    items += relations
+    for span, item in items:
         index = bisect_right(starts, span.start) - 1
         if index < 0 or span.end > passages[index].end:
             continue
@@ -83,6 +86,13 @@ def read_reviewed(result: Result, name: str) -> list[GoldDocument]:
 
 def span_of(mention: GoldMention) -> Span:
     return Span(mention.start or 0, mention.end or 0)
+
+
+def _removed(result: Result) -> Iterator[Span]:
+    """Yield where the reviewer rejected something: a sentence left with nothing is gold too."""
+    for entry in result.rejected:
+        if entry.reason.startswith(Editor.REMOVED) and isinstance(entry.item, dict):
+            yield from (Span(*span) for span in entry.item.get("spans", ()))
 
 
 def _passages(document: Document, checked: list[Span], unchecked: list[Span]) -> list[Span]:

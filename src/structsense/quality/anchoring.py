@@ -46,7 +46,8 @@ class Overlap:
         last = max(bisect_right(self._starts, span.end - 1) - 1, 0)
         start = self.ours[first].start + span.start - self.theirs[first].start
         end = self.ours[last].end + span.end - self.theirs[last].end
-        if self.holds(span.start) and _tokens(self.gold.text[start:end])[0] == _tokens(quote)[0]:
+        written = self.gold.text[start:end]
+        if self.holds(span.start) and (written == quote or _tokens(written)[0] == _tokens(quote)[0]):
             return Span(start, end)
         # The quote itself is written differently, as with a hyphen at a line's end. It lies in a gap between
         # shared tokens, and is looked for in the gold's side of that gap.
@@ -115,6 +116,8 @@ class Sources:
             end = min(start + _PHRASE if ours else len(self._words), len(self._words))
             rest = len(words) - ours
             return next((i for i in range(start, end) if self._run(words, ours, i, rest) == rest), None)
+        if self._run(words, ours, expected, _SURE_RUN) == min(_SURE_RUN, len(words) - ours):
+            return expected
         places = self._phrases.get(tuple(words[ours : ours + _PHRASE]), [])
         at = bisect_left(places, expected)
         rivals = places[at : at + _RIVALS] + places[max(at - _RIVALS, 0) : at]

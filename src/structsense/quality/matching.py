@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from structsense.documents.document import Span
 from structsense.gold.records import GoldDocument, GoldMention, GoldRelation
+from structsense.gold.reviewed import span_of
 from structsense.quality.names import is_right_concept, label_key, text_key
 from structsense.quality.records import Measure, MistakeKind, Prediction
 
@@ -59,9 +60,9 @@ def match_mentions(
 
     def place_of(mention: GoldMention) -> _Place:
         has_offsets = by_offsets and mention.start is not None
-        key = (mention.start, mention.end) if has_offsets else " ".join(mention.text.split())
+        key = span_of(mention) if has_offsets else " ".join(mention.text.split())
         if key not in places:
-            places[key] = _Place(Span(*key) if isinstance(key, tuple) else _first_use(gold.text, key))
+            places[key] = _Place(key if isinstance(key, Span) else _first_use(gold.text, key))
         return places[key]
 
     for mention in gold.mentions:

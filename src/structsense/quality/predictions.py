@@ -35,7 +35,8 @@ class _Saved:
     @cached_property
     def items(self) -> list[tuple[Span, GoldMention | GoldRelation]]:
         related = [(extent(record), relation_in(record)) for _, record in self.result.records()]
-        items = [*((span_of(m), m) for m in self.whole.mentions), *((at, r) for at, r in related if r)]
+        items: list[tuple[Span, GoldMention | GoldRelation]] = [(span_of(m), m) for m in self.whole.mentions]
+        items += [(span, relation) for span, relation in related if relation]
         return sorted(items, key=lambda item: item[0])
 
     def within(self, overlap: Overlap) -> tuple[Prediction, set[int]]:

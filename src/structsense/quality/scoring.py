@@ -71,7 +71,8 @@ def score(
 
     def tally(keys: Iterable[tuple[Measure, str]]) -> Array:
         counted = np.array([row for key in keys for row in rows[key]], dtype=np.int64)
-        return np.array([np.bincount(counted[:, 0], column, blocks.count) for column in counted.T[1:]]).T
+        sums = [np.bincount(counted[:, 0], column, blocks.count) for column in counted.T[1:]]
+        return np.array(sums, dtype=np.float64).T
 
     def by_name(measure: Measure, names: Iterable[str]) -> dict[str, Score]:
         spellings = {label_key(name): name for name in sorted(names, key=str.casefold)}
@@ -99,15 +100,16 @@ def score(
 
 def compare(first: Evaluation, second: Evaluation) -> Comparison:
     """Return the second run's gain over the first in each measure, with a paired interval."""
-    if first.gold_sha256 != second.gold_sha256:
+    shared = [measure for measure in first.counts if measure in second.counts]
+    # A label map may have left out part of the gold in one of them.
+    wanted = [[[row[2] for row in run.counts[measure]] for measure in shared] for run in (first, second)]
+    if first.gold_sha256 != second.gold_sha256 or wanted[0] != wanted[1]:
         raise ConfigError(
             f"{first.name} and {second.name} were scored on different gold, so they cannot be paired. "
-            "Score both on the same gold, with the same --sample and --seed."
+            "Score both on the same gold, with the same --sample, --seed and labels left out."
         )
     differences = {
-        measure: paired_difference(counts, second.counts[measure])
-        for measure, counts in first.counts.items()
-        if measure in second.counts
+        measure: paired_difference(first.counts[measure], second.counts[measure]) for measure in shared
     }
     return Comparison(differences=differences, first=first, second=second)
 

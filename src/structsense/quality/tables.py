@@ -89,7 +89,7 @@ def judge_lines(report: "JudgeReport") -> Iterator[str]:
 def _scores(heading: str, scores: Mapping[Name, Score]) -> Iterator[str]:
     rows = [
         [
-            name,
+            str(name),
             with_interval(score.precision, score.precision_interval) if score.predicted else "-",
             with_interval(score.recall, score.recall_interval),
             with_interval(score.f1, score.f1_interval),
