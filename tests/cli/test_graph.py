@@ -146,4 +146,5 @@ def test_a_draft_is_a_preview_and_may_hold_only_the_main_facts(cli, server):
             ("Epilepsy", "damages", DAMAGES)
         ]
         assert names(graph) == []
+        assert draft.usage.calls == 1
     assert "only the 2 most important" in server.calls[0].prompt

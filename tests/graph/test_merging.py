@@ -154,3 +154,12 @@ def test_removing_the_only_definition_parts_the_names_that_it_joined(graph):
     remove(graph, source(graph, "d1"))
     check(graph)
     assert triples(graph) == [("LTP", "needs", "calcium")]
+
+
+def test_a_document_may_use_both_names_of_a_node_without_defining_one(graph):
+    build(
+        graph,
+        ("Long-term potentiation (LTP) lasts.", "LTP:process"),
+        ("LTP needs calcium. Long-term potentiation fades.", "LTP:process", "Long-term potentiation:process"),
+    )
+    assert names(graph) == ["Long-term potentiation"]

@@ -78,6 +78,7 @@ def test_what_the_judge_doubts_is_left_out():
     [
         ({}, True),
         ({"label": "film"}, False),
+        ({"label": "part", "entity": "role", "matched_name": "ROLE"}, False),
         ({"label": "brand", "entity": "Amygdala"}, False),
         ({"entity": "left amygdala", "concept_score": 0.6}, False),
         ({"label": "film", "concept_mapping_provenance": "reviewer"}, True),

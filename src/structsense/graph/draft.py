@@ -2,11 +2,12 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from structsense.documents.document import Document, Span
 from structsense.graph.model import PARTIAL
+from structsense.llm.usage import Usage
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Thing:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "spans", tuple(self.spans))
+
+    def __hash__(self) -> int:
+        """A long paper's main subject has thousands of spans, and is hashed for each of its facts."""
+        return hash((self.name, self.type, *self.spans[:1]))
 
 
 @dataclass(frozen=True)
@@ -50,10 +55,19 @@ class Draft:
     """A hash of the settings that gave the facts."""
     refused: Sequence[str] = ()
     """Names that a reviewer rejected, which code must not link again."""
+    usage: Usage = field(default_factory=Usage, compare=False)
+    """What making the draft cost."""
+
+    @cached_property
+    def all_things(self) -> list[Thing]:
+        ends = (end for fact in self.facts for end in (fact.head, fact.tail))
+        return list(dict.fromkeys((*self.things, *ends)))
 
     @cached_property
     def digest(self) -> str:
-        content = (self.document.title, list(self.things), list(self.facts), sorted(self.refused))
+        numbers = {thing: number for number, thing in enumerate(self.all_things)}
+        facts = [(numbers[f.head], f.relation, numbers[f.tail], f.span) for f in self.facts]
+        content = (self.document.title, self.all_things, facts, sorted(self.refused))
         return hashlib.sha256(ascii(content).encode()).hexdigest()[:16]
 
     @property

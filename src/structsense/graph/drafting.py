@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from structsense.facts.opening import document_of
 from structsense.graph.draft import Draft
 from structsense.graph.items import Item
 from structsense.graph.results import ResultReader
+from structsense.llm.usage import Usage
 from structsense.schemas.marks import MOST
 from structsense.schemas.repository import SchemaRepository
 from structsense.yaml_file import read_yaml
@@ -46,9 +48,11 @@ class Drafter:
         self.method = hashlib.sha256(ascii(settings).encode()).hexdigest()[:16]
 
     async def from_document(self, item: Item, document: Document) -> Draft:
-        flow = StructSenseFlow(self._config, source=document, **self._arguments)
+        flow = StructSenseFlow(self._config, source=document, enable_human_feedback=False, **self._arguments)
         result = await flow.information_extraction_task()
-        return _draft(item.key, item.kind, Contents(result, item.key), document, self.method)
+        contents = Contents(result, item.key)
+        usage = Usage(**contents.result.usage.model_dump(exclude={"stages"}))
+        return replace(_draft(item.key, item.kind, contents, document, self.method), usage=usage)
 
     def from_result(self, item: Item, contents: Contents) -> Draft:
         decided = apply_decisions(contents.saved, self._arguments.get("collection"), self._home)

@@ -64,8 +64,7 @@ def link_names(graph: Graph, changes: Sequence[tuple[Node | None, Node]], but: i
                 continue
             found = graph.passages(graph.store.search_phrase(words, MOST_EARLIER))
             passages = [passage for passage in found.values() if passage.source != but]
-            if passages and len(graph.store.find(Node, "keys", [key], 2)) > 1:
-                passages = _without_own(graph, passages, key, node)
+            passages = _without_own(graph, passages, key, node) if passages else []
             pattern = re.compile(r"\W{0,3}".join(map(re.escape, words)) + "(?:e?s)?[+#]*", re.I)
             links += (
                 (passage, node.id, *match.span())
@@ -86,8 +85,11 @@ def _own_nodes(entities: Iterable[Entity]) -> dict[str, set[int]]:
 
 def _without_own(graph: Graph, passages: list[Passage], key: str, node: Node) -> list[Passage]:
     """Leave out the sources that mean something else by the name."""
+    rivals = {rival.id for rival in graph.store.find(Node, "keys", [key], MOST_EARLIER)} - {node.id}
+    if not rivals:
+        return passages
     entities = graph.store.find(Entity, "source", {passage.source for passage in passages})
-    others = {e.source for e in entities if e.node != node.id and key in _own_nodes([e])}
+    others = {entity.source for entity in entities if entity.node in rivals}
     return [passage for passage in passages if passage.source not in others]
 
 

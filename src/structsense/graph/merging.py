@@ -25,6 +25,7 @@ LIKE_CONTEXT = 0.15
 UNLIKE_CONTEXT = 0.1
 """The cosine below which two people of one name are two people."""
 _CONTEXTS = 3
+_ENDING = re.compile(r"(?<=\w{4})(?:ical|ial|al|ic|ar|ous|us|um|is|a|e|i|y|s)$")
 _FULL_NAME = re.compile(r"\b(?!(?:The|In|On|United|New) )[A-Z][a-z]+(?: [A-Z][a-z]+)+")
 _FEWEST_CONTEXT_WORDS = 12
 
@@ -34,7 +35,7 @@ class Resolver:
 
     def __init__(self, graph: Graph, source: Source) -> None:
         self._graph, self._store, self._source = graph, graph.store, source
-        self._own: set[int] = set()
+        self._own: set[tuple[int, str]] = set()
         self.before: dict[int, Node | None] = {}
         self.nodes: dict[int, Node] = {}
         self._holders: dict[str, dict[int, None]] = {}
@@ -63,10 +64,10 @@ class Resolver:
                 break
         node = with_entity(self.nodes.get(entity.node) or Node(entity.node, "", ""), entity)
         self.nodes[node.id] = node
-        self._own.add(node.id)
+        self._own.add((node.id, name_key(entity.name)))
         for key in node.keys:
             self._holders.setdefault(key, {})[node.id] = None
-        if node.id == entity.id + 1:
+        if not entity.reason:
             self._members[node.id] = [entity]
         return entity
 
@@ -92,8 +93,8 @@ class Resolver:
             return False
         if reason == "concept":
             return True
-        if (entity.concept and node.concept) or (node.id in self._own and reason != "embedding"):
-            return False  # the document itself has told them apart
+        if (entity.concept and node.concept) or (node.id, name_key(entity.name)) in self._own:
+            return False  # two concepts, or two senses that the document itself tells apart
         if entity.is_subject and self._is_other_subject(node):
             return False
         if reason == "embedding" and not self._is_reworded(entity, node):
@@ -124,7 +125,7 @@ class Resolver:
         """Embeddings confuse opposites and neighbours, so they only confirm what the stems suggest."""
         if PERSON in families(entity.type) | families(node.type):
             return False
-        if not is_rewording(entity.name, node.name):
+        if not _is_rewording(entity.name, node.name):
             return False
         return _nearest(self._graph.embedder.embed([entity.name.lower(), node.name.lower()])) >= LIKE_NAME
 
@@ -171,11 +172,11 @@ def parting_note(name: str, other: str = "", *, source: str = "") -> str:
     return json.dumps(["parted", *sorted((name_key(name), name_key(other))), source])
 
 
-def is_rewording(name: str, other: str) -> bool:
+def _is_rewording(name: str, other: str) -> bool:
     """Whether the words differ only in order, and in endings that make an adjective or a spelling."""
     ours, theirs = (
         sorted(
-            _ENDING.sub("", _british(word))
+            _ENDING.sub("", _american(word))
             for word in name_key(text).split()
             if word not in ("of", "the", "in")
         )
@@ -184,10 +185,7 @@ def is_rewording(name: str, other: str) -> bool:
     return ours == theirs
 
 
-_ENDING = re.compile(r"(?<=\w{4})(?:ical|ial|al|ic|ar|ous|us|um|is|a|e|i|y|s)$")
-
-
-def _british(word: str) -> str:
+def _american(word: str) -> str:
     return re.sub(r"(?<=\w\w)our", "or", re.sub("[ao]e(?=\\w)", "e", word)).replace("isation", "ization")
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from structsense.documents.folding import CJK
 
@@ -24,6 +25,7 @@ _LONGEST_SYMBOL = 4
 _STEM = 4
 
 
+@lru_cache(maxsize=1 << 16)
 def name_key(name: str) -> str:
     """Drop letter case, accents, punctuation, a leading article and a plural. "IL-6" and "IL6" agree.
 

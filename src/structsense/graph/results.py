@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from structsense.documents.document import Document, Span
-from structsense.export.contents import Contents, Entry, Leaf, as_text, leaves, text_of
+from structsense.export.contents import Contents, Entry, Leaf, Mention, as_text, leaves, text_of
 from structsense.export.statements import statement_of
 from structsense.facts.format import Aligned, ResultEntity
 from structsense.facts.support import sentence_around
@@ -26,7 +26,8 @@ class ResultReader:
         self._entities: dict[int, Thing] = {}
         self.things: list[Thing] = []
         self.facts: list[Fact] = []
-        for mention in (*contents.result.entities, *contents.terms):
+        mentions: list[Mention] = [*contents.result.entities, *contents.terms]
+        for mention in mentions:
             spans = [Span(place.global_start, place.global_end) for place in mention.occurrences]
             label = mention.label if isinstance(mention, ResultEntity) else ""
             if spans and _is_trusted(mention.judgement) and not _is_pronoun(text_of(mention)):
@@ -121,14 +122,13 @@ def _is_sure(aligned: Aligned, name: str, type_: str) -> bool:
     """Whether to merge on a concept. A near match suits a reader, but would join different things here.
 
     General text is full of words that an ontology also lists, so the type must not speak against it, and a
-    name with capitals needs a type that speaks for it.
+    name or an abbreviation with capitals needs a type that speaks for it.
     """
     if not aligned.curie or aligned.concept_mapping_provenance == "reviewer":
         return bool(aligned.curie)
-    if is_general(type_) or not (is_scientific(type_) or name.islower()):
+    matched = aligned.matched_name or aligned.ontology_label or ""
+    if is_general(type_) or not (is_scientific(type_) or (name.islower() and not matched.isupper())):
         return False
-    is_exact = (
-        name_key(name).lower() == name_key(aligned.matched_name or aligned.ontology_label or "").lower()
-    )
+    is_exact = name_key(name).lower() == name_key(matched).lower()
     is_chosen = aligned.concept_mapping_provenance == "alignment_agent"
     return is_exact or is_chosen or (is_scientific(type_) and (aligned.concept_score or 0) >= _SURE_SCORE)

@@ -27,7 +27,8 @@ def cast_of(draft: Draft) -> Cast:
     long_forms = {name_key(short): long for short, long in document.abbreviations.items()}
     short_forms = {name_key(long): short for short, long in reversed(document.abbreviations.items())}
     groups: dict[str, list[int]] = {}
-    things = dict.fromkeys((*draft.things, *(end for fact in draft.facts for end in (fact.head, fact.tail))))
+    things = draft.all_things
+    spans: list[set[Span]] = []
     subject = _subject(document)
     people = _by_surname(thing.name for thing in things if PERSON in families(thing.type))
 
@@ -41,16 +42,20 @@ def cast_of(draft: Draft) -> Cast:
         thing = replace(thing, name=name, aliases=other_names(name, others))
         group = groups.setdefault(name_key(name), [])
         for number in group:
-            if _may_be_one(cast.things[number], thing):
+            # Two types for the very same words are a model's wavering.
+            if _may_be_one(cast.things[number], thing, not spans[number].isdisjoint(thing.spans)):
+                spans[number].update(thing.spans)
                 cast.things[number] = _joined(cast.things[number], thing)
                 return number
         group.append(len(cast.things))
         cast.things.append(thing)
+        spans.append(set(thing.spans))
         return group[-1]
 
     cast.numbers = {thing: place(thing) for thing in things}
     if subject and name_key(subject.name) not in map(name_key, draft.refused):
         cast.subject = place(subject)
+    cast.things = [replace(thing, spans=sorted(own)) for thing, own in zip(cast.things, spans, strict=True)]
     return cast
 
 
@@ -79,7 +84,7 @@ def _by_surname(names: Iterable[str]) -> dict[str, set[str]]:
 
 
 def _usual_name(name: str, people: dict[str, set[str]], subject: Thing | None) -> str:
-    """ "Leach" is the document's only Leach, and "Sir Edmund Ronald Leach" is its title's "Edmund Leach"."""
+    """A bare "Leach" is the only Leach, and "Sir Edmund Ronald Leach" is its title's "Edmund Leach"."""
     if len(people.get(name, ())) == 1:
         (name,) = people[name]
     words, title = name.split(), subject.name.split() if subject else []
@@ -88,12 +93,12 @@ def _usual_name(name: str, people: dict[str, set[str]], subject: Thing | None) -
     return " ".join(title) if is_title and name.istitle() else name
 
 
-def _may_be_one(known: Thing, new: Thing) -> bool:
+def _may_be_one(known: Thing, new: Thing, shares_a_place: bool) -> bool:
     """Within a document one name is one thing, unless it is given two concepts or types of unlike kinds."""
     if known.concept and new.concept:
         return known.concept == new.concept
     ours, theirs = families(known.type), families(new.type)
-    return not (ours and theirs) or bool(ours & theirs) or not set(known.spans).isdisjoint(new.spans)
+    return not (ours and theirs) or bool(ours & theirs) or shares_a_place
 
 
 def _joined(known: Thing, new: Thing) -> Thing:
@@ -101,7 +106,7 @@ def _joined(known: Thing, new: Thing) -> Thing:
     return Thing(
         known.name,
         known.type or new.type,
-        sorted({*known.spans, *new.spans}),
+        (),
         aligned.concept,
         aligned.concept_label,
         other_names(known.name, known.aliases + new.aliases),

@@ -71,7 +71,8 @@ class SqliteStore:
         )
         with self.reading():
             counts = {term: self._db.execute(counting, [term]).fetchone()[0] for term in map(_quoted, words)}
-            terms, scored = [], 0
+            terms: list[str] = []
+            scored = 0
             for term in sorted(filter(counts.get, counts), key=counts.__getitem__):
                 scored += counts[term]
                 if scored <= MOST_SCORED or not terms:

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any, Generic
 
 from structsense.graph.model import Mention, Statement
-from structsense.graph.store import LOOKUPS, TALLIES, R, Record
+from structsense.graph.store import LOOKUPS, TALLIES, R
 
 
 class Table(Generic[R]):
@@ -29,10 +29,10 @@ class Table(Generic[R]):
         values = list(row)
         for place in self._lists:
             values[place] = tuple(json.loads(row[place]))
-        return self.kind(*values)  # type: ignore[return-value]
+        return self.kind(*values)
 
 
-TABLES: dict[type[Record], Table[Any]] = {kind: Table(kind) for kind in LOOKUPS}
+TABLES: dict[type[Any], Table[Any]] = {kind: Table(kind) for kind in LOOKUPS}
 
 _FIXED = (
     "CREATE TABLE note (key TEXT PRIMARY KEY, value) WITHOUT ROWID",

@@ -43,7 +43,7 @@ class Vectors:
             parts = self._parts
         query, asked = np.frombuffer(vector, np.int8)[None], max(2 * limit, _FEWEST_ASKED)
         while True:
-            hits = []
+            hits: list[Hit] = []
             for part in parts:
                 ((places, cosines),) = part.index.search(query, asked, -1)
                 hits += map(Hit, part.ids[places].tolist(), cosines.tolist())
