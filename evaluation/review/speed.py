@@ -16,7 +16,7 @@ from pathlib import Path
 from structsense.schemas.repository import SchemaRepository
 
 ROOT = Path(__file__).parents[2]
-PRESSES = 60
+PRESSES = 40
 
 # A message that is posted during a frame arrives once the frame is painted.
 PROBE = """
@@ -42,16 +42,27 @@ def spread(times):
 
 
 def measure(page, address):
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def cpu():
+        """Milliseconds of work on the page's main thread, which other programs' load hardly changes."""
+        metrics = devtools.send("Performance.getMetrics")["metrics"]
+        return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration") * 1000
+
     page.add_init_script(PROBE)
     page.goto(address)
     ready = page.evaluate("ready")
     first = page.evaluate("performance.getEntriesByName('first-contentful-paint')[0].startTime")
-    print(f"  first paint {first:.0f} ms, queue and highlights {ready:.0f} ms")
+    print(f"  first paint {first:.0f} ms, queue and highlights {ready:.0f} ms, CPU {cpu():.0f} ms")
     for key in "jaru":
-        painted, saved = zip(
-            *((page.keyboard.press(key), page.evaluate("timed"))[1] for _ in range(PRESSES)), strict=True
-        )
-        print(f"  {key} to paint: {spread(painted)}" + (f"; to saved: {spread(saved)}" if all(saved) else ""))
+        before, times = cpu(), []
+        for _ in range(PRESSES):
+            page.keyboard.press(key)
+            times.append(page.evaluate("timed"))
+        painted, saved = zip(*times, strict=True)
+        stored = f"; to saved: {spread(saved)}" if all(saved) else ""
+        print(f"  {key} to paint: {spread(painted)}{stored}; CPU {(cpu() - before) / PRESSES:.0f} ms")
 
 
 def main(folder):

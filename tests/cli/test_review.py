@@ -91,8 +91,9 @@ def test_a_relation_is_edited_and_another_is_added(run, server, typing):
 
 
 def test_refusals_and_pasted_text_decide_nothing(run, server, typing):
-    shown = typing(saved(run, server), "mthalamus\rl\r\x1b[200~array\x1b[201~q")
-    assert "Not done: 'thalamus' is not in the text." in shown and "5 undecided." in shown
+    shown = typing(saved(run, server), "mthalamus\rbrain\r\rnl\r\x1b[200~array\x1b[201~q")
+    assert "'thalamus' is not in the text." in shown and "Not done: This result's schema has no" in shown
+    assert "5 undecided." in shown
 
 
 def test_control_characters_do_not_reach_the_terminal(run, server, typing):

@@ -1,7 +1,6 @@
 """`review`: decide on a saved result's items, on a local page or in the terminal."""
 
 import signal
-import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -71,8 +70,6 @@ def command(
             f"Decisions go to {result} and to the collection {session.collection}.",
         ):
             say(line)
-        if any(item.concept for item in session.items()):
-            threading.Thread(target=session.warm_up).start()
         with _until_stopped():
             if page:
                 serve_page(session, port or 0, _announce, opens_browser=has_browser() and not no_browser)
@@ -105,7 +102,7 @@ def _until_stopped() -> Iterator[None]:
 
 
 def _manage(forget: Sequence[str], lists: bool, **scope: Any) -> None:
-    from structsense.cli.summary import _clean
+    from structsense.cli.summary import clean
     from structsense.decisions.listing import forget_decisions, list_decisions
 
     if forget:
@@ -115,6 +112,6 @@ def _manage(forget: Sequence[str], lists: bool, **scope: Any) -> None:
         decisions = list_decisions(**scope)
         for entry in decisions:
             cells = (entry.id, entry.made, entry.document, entry.task, entry.summary)
-            click.echo("\t".join(_clean(str(cell)) for cell in cells))
+            click.echo("\t".join(clean(str(cell)) for cell in cells))
         if not decisions:
             say("No decisions are stored.")

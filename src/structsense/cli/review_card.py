@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from rich.text import Text
 
-from structsense.cli.summary import _clean
+from structsense.cli.summary import clean
 from structsense.documents.document import Document, Span
 from structsense.export.contents import as_text
 from structsense.review.items import Concept, Field, ReviewItem
@@ -15,7 +15,7 @@ MAX_SENTENCES = 4
 
 def line(*parts: str | tuple[str, str]) -> Text:
     """Join texts, each with a style or without, leaving out what could drive the terminal."""
-    return Text.assemble(*(_clean(p) if isinstance(p, str) else (_clean(p[0]), p[1]) for p in parts))
+    return Text.assemble(*(clean(p) if isinstance(p, str) else (clean(p[0]), p[1]) for p in parts))
 
 
 def is_mention(item: ReviewItem) -> bool:

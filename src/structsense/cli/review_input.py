@@ -10,7 +10,7 @@ from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from rich.text import Text
 
 from structsense.cli.review_card import line
-from structsense.cli.summary import _clean
+from structsense.cli.summary import clean
 from structsense.cli.terminal import console
 
 ESCAPE_SECONDS = 0.05
@@ -31,7 +31,7 @@ def read_key(hint: str) -> str:
         if key in (Keys.ControlC, Keys.ControlD):
             event.app.exit(exception=KeyboardInterrupt if key == Keys.ControlC else EOFError)
         elif key != Keys.BracketedPaste:
-            event.app.exit(key.value if isinstance(key, Keys) else key.lower())
+            event.app.exit(result=key.value if isinstance(key, Keys) else key.lower())
 
     layout = Layout(Window(FormattedTextControl(hint, show_cursor=False), wrap_lines=True))
     application: Application[str] = Application(layout, key_bindings=bindings, erase_when_done=True)
@@ -43,7 +43,7 @@ def read_line(question: str, default: str = "") -> str:
     bindings.add(Keys.Escape, eager=True)(lambda event: event.app.exit(exception=Cancelled))
     session: PromptSession[str] = PromptSession(key_bindings=bindings)
     session.app.ttimeoutlen = ESCAPE_SECONDS
-    return session.prompt(f"{_clean(question)}: ", default=default).strip()
+    return session.prompt(f"{clean(question)}: ", default=default).strip()
 
 
 def pick(question: str, choices: Sequence[Text]) -> int | str:

@@ -48,11 +48,13 @@ def edit(session: Session, item: ReviewItem) -> Changes:
 
 def add_mention(session: Session) -> Changes:
     document = session.document
-    if not (words := read_line("The mention, as it is written")):
+    # To ask again keeps a label that was typed ahead from being read as keys.
+    while words := read_line("The mention, as it is written"):
+        if places := find_phrase(document, words, Span(0, len(document.text))):
+            break
+        console.print(line(f"'{words}' is not in the text. Try again, or press Escape."))
+    else:
         raise Cancelled
-    places = find_phrase(document, words, Span(0, len(document.text)))
-    if not places:
-        raise ConfigError(f"'{words}' is not in the text.")
     rows = [excerpt(document, [place], 30) for place in places[:MAX_PLACES]]
     everywhere, at = len(places) > 1, 0
     if everywhere and (number := _number("Where", [line(f"Everywhere ({len(places)} places)"), *rows])):

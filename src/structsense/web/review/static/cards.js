@@ -4,7 +4,7 @@ import { counted, make, number } from "./dom.js";
 import { isMention, labelOf, stopsOf } from "./review.js";
 
 const COLOURS = 10;
-const CONTEXT = 56;
+const CONTEXT = 60;
 const SIGNS = { pending: "", accepted: "✓", changed: "✎", added: "+", rejected: "✕", failed: "!" };
 const colours = new Map();
 
@@ -30,14 +30,21 @@ export function row(review, item) {
 
 export function card(review, item, text) {
   const status = review.statusOf(item);
-  const state = review.failureOf(item) ? make("span", { class: "state failed" }, "not saved")
-    : status !== "pending" && make("span", { class: `state ${status}` }, `${status} · ${review.isSaving(item) ? "saving…" : "saved"}`);
+  const state = review.failureOf(item)
+    ? make("span", { class: "state failed" }, "not saved")
+    : status !== "pending" &&
+      make("span", { class: `state ${status}` }, `${status} · ${review.isSaving(item) ? "saving…" : "saved"}`);
   const doubts = status === "pending" ? item.doubts : [];
   return [
     make("header", {}, make("h2", { class: status }, item.text), chipOf(item), state),
     item.concept && concept(item.concept),
     isMention(item) && review.stop.span && passage(text, review.stop.span),
-    doubts.length > 0 && make("ul", { class: "doubts", "aria-label": "Why it is doubtful" }, doubts.map((doubt) => make("li", {}, doubt))),
+    doubts.length > 0 &&
+      make(
+        "ul",
+        { class: "doubts", "aria-label": "Why it is doubtful" },
+        doubts.map((doubt) => make("li", {}, doubt)),
+      ),
     item.remark && !doubts.some((doubt) => doubt.includes(item.remark)) && make("p", { class: "remark" }, item.remark),
     item.fields.length > 0 && fields(item, review.stop.field),
     facts(review, item, doubts),
@@ -45,9 +52,12 @@ export function card(review, item, text) {
 }
 
 export function emptyCard(review, pending) {
-  const [title, advice] = !review.items.size ? ["Nothing was found", "You can add what was missed."]
-    : !pending ? ["Every item is decided", "Add what was missed, look back with k, or finish."]
-      : review.shown.length ? [`${counted(pending, "item")} undecided`, "Press j to go on, or change the filter."]
+  const [title, advice] = !review.items.size
+    ? ["Nothing was found", "You can add what was missed."]
+    : !pending
+      ? ["Every item is decided", "Add what was missed, look back with k, or finish."]
+      : review.shown.length
+        ? [`${counted(pending, "item")} undecided`, "Press j to go on, or change the filter."]
         : ["No item fits the filter", "Press / to change it."];
   return [make("div", { class: "empty" }, make("h2", {}, title), make("p", {}, advice))];
 }
@@ -66,32 +76,43 @@ function facts(review, item, doubts) {
     hasPlaces && `← Place ${number(review.stopNumber + 1)} of ${number(count)} →`,
     !isMention(item) && "← Field →",
   ];
-  const notHere = hasPlaces && review.statusOf(item) !== "rejected" && make("button", { "data-key": "o" }, "Not here ", make("kbd", {}, "o"));
+  const notHere =
+    hasPlaces &&
+    review.statusOf(item) !== "rejected" &&
+    make("button", { "data-key": "o" }, "Not here ", make("kbd", {}, "o"));
   return make("p", { class: "facts" }, parts.filter(Boolean).join(" · "), notHere);
 }
 
 function concept({ match }) {
   if (!match) return make("p", { class: "concept" }, "no concept");
   const isWeb = /^https?:\/\/\S+$/i.test(match.ontology_id);
-  const link = isWeb ? make("a", { href: match.ontology_id, target: "_blank", rel: "noopener noreferrer" }, match.curie) : match.curie;
+  const link = isWeb
+    ? make("a", { href: match.ontology_id, target: "_blank", rel: "noopener noreferrer" }, match.curie)
+    : match.curie;
   return make("p", { class: "concept" }, match.ontology_label, " ", link);
 }
 
 function fields(item, current) {
   const stops = stopsOf(item);
-  return make("dl", {}, item.fields.map((field) => make(
-    "div",
-    { "data-stop": stops.findIndex((stop) => stop.field === field), "aria-current": field === current && "true" },
-    make("dt", {}, field.path),
-    make(
-      "dd",
-      {},
-      asText(field.value) || make("small", {}, "empty"),
-      field.is_inferred && make("span", { class: "flag" }, "inferred"),
-      field.rivals.map((rival) => make("div", {}, make("span", { class: "flag bad" }, "conflict"), asText(rival))),
-      field.concept?.match && concept(field.concept),
+  return make(
+    "dl",
+    {},
+    item.fields.map((field) =>
+      make(
+        "div",
+        { "data-stop": stops.findIndex((stop) => stop.field === field), "aria-current": field === current && "true" },
+        make("dt", {}, field.path),
+        make(
+          "dd",
+          {},
+          asText(field.value) || make("small", {}, "empty"),
+          field.is_inferred && make("span", { class: "flag" }, "inferred"),
+          field.rivals.map((rival) => make("div", {}, make("span", { class: "flag bad" }, "conflict"), asText(rival))),
+          field.concept?.match && concept(field.concept),
+        ),
+      ),
     ),
-  )));
+  );
 }
 
 /** The classes of a stretch of text. A span with no ID is a place that the reviewer is about to add. */
@@ -103,10 +124,18 @@ export function markStyle(review, isShown, spans) {
   const own = spans.filter((span) => span.id === review.currentId);
   const isHere = own.some((span) => span.start === stop?.[0] && span.end === stop?.[1]);
   return [
-    mentions.length ? colourOf(labelOf(mentions[0])) : kept.length ? "quote" : items.some(isMention) ? "off struck" : "off",
+    mentions.length
+      ? colourOf(labelOf(mentions[0]))
+      : kept.length
+        ? "quote"
+        : items.some(isMention)
+          ? "off struck"
+          : "off",
     mentions.length > 1 && "nested",
     mentions.length && review.statusOf(mentions[0]) !== "pending" && "kept",
     own.length && (isMention(review.current) ? "related" : "evidence"),
     spans.some((span) => !span.id) ? "current draft" : isHere && "current",
-  ].filter(Boolean).join(" ");
+  ]
+    .filter(Boolean)
+    .join(" ");
 }

@@ -18,17 +18,21 @@ export class List {
     // Not `click`: a row may be drawn again between the press and the release.
     box.addEventListener("mousedown", (event) => {
       const row = event.target.closest("[role=option]");
-      if (row) onClick(this.#members[row.getAttribute("aria-posinset") - 1]);
+      if (!row) return;
+      this.#current = row.getAttribute("aria-posinset") - 1;
+      onClick(this.#members[this.#current]);
     });
   }
 
-  show(members, current, follow) {
+  /** When the cursor moves other than by a click, it stays in the upper part, so that what comes next is in view. */
+  show(members, current) {
+    const hasMoved = current !== this.#current || members !== this.#members;
     [this.#members, this.#current] = [members, current];
     rows.style.height = `${members.length * ROW_HEIGHT}px`;
-    if (follow && current >= 0) {
-      const [top, margin] = [current * ROW_HEIGHT, Math.min(2 * ROW_HEIGHT, box.clientHeight / 4)];
-      const lowest = top + ROW_HEIGHT + margin - box.clientHeight;
-      box.scrollTop = Math.min(Math.max(box.scrollTop, lowest), top - margin);
+    if (hasMoved && current >= 0) {
+      const above = Math.floor(box.clientHeight / ROW_HEIGHT / 3);
+      const [lowest, highest] = [current - above, current - Math.min(above, 1)].map((row) => row * ROW_HEIGHT);
+      box.scrollTop = Math.min(Math.max(box.scrollTop, lowest), highest);
     }
     this.#paint();
   }
@@ -37,14 +41,23 @@ export class List {
     const first = Math.max(Math.floor(box.scrollTop / ROW_HEIGHT) - SPARE_ROWS, 0);
     const last = Math.ceil((box.scrollTop + box.clientHeight) / ROW_HEIGHT) + SPARE_ROWS;
     rows.style.paddingTop = `${first * ROW_HEIGHT}px`;
-    rows.replaceChildren(...this.#members.slice(first, last).map((member, index) => make("div", {
-      role: "option",
-      id: `row${first + index}`,
-      "aria-selected": first + index === this.#current ? "true" : "false",
-      "aria-posinset": first + index + 1,
-      "aria-setsize": this.#members.length,
-    }, this.#content(member))));
-    if (this.#current >= first && this.#current < last) box.setAttribute("aria-activedescendant", `row${this.#current}`);
+    rows.replaceChildren(
+      ...this.#members.slice(first, last).map((member, index) =>
+        make(
+          "div",
+          {
+            role: "option",
+            id: `row${first + index}`,
+            "aria-selected": first + index === this.#current ? "true" : "false",
+            "aria-posinset": first + index + 1,
+            "aria-setsize": this.#members.length,
+          },
+          this.#content(member),
+        ),
+      ),
+    );
+    if (this.#current >= first && this.#current < last)
+      box.setAttribute("aria-activedescendant", `row${this.#current}`);
     else box.removeAttribute("aria-activedescendant");
   }
 }

@@ -9,6 +9,8 @@ import { isMention, labelOf, Review, stopsOf } from "./review.js";
 import { call } from "./server.js";
 import { Text } from "./text.js";
 
+const LAYERS = ["entity", "key_term", "relation", "record"];
+
 const state = await call("state").catch((error) => {
   one("#tally").textContent = `The review could not be loaded. ${error.message}`;
   throw error;
@@ -21,15 +23,22 @@ let detailsDrawn = "";
 let isFinished = false;
 
 const review = new Review(state, { item: place, change: schedule });
-const list = new List((id) => row(review, review.items.get(id)), (id) => review.go(id));
+const list = new List(
+  (id) => row(review, review.items.get(id)),
+  (id) => review.go(id),
+);
 const text = new Text((spans) => markStyle(review, (id) => !hidden.has(id), spans), pick);
 const labels = new Set();
 
 function place(id) {
   const item = review.items.get(id);
-  const spans = item ? stopsOf(item).flatMap(({ span }, stop) => (span ? [{ id, stop, start: span[0], end: span[1] }] : [])) : [];
-  text.place(id, spans);
-  if (item && !labels.has(labelOf(item))) {
+  if (!item) return text.place(id, []);
+  const layer = LAYERS.indexOf(item.kind);
+  text.place(
+    id,
+    stopsOf(item).flatMap(({ span }, stop) => (span ? [{ id, stop, layer, start: span[0], end: span[1] }] : [])),
+  );
+  if (!labels.has(labelOf(item))) {
     labels.add(labelOf(item));
     one("#label").append(make("option", { value: labelOf(item) }, labelOf(item)));
   }
@@ -64,11 +73,14 @@ function draw() {
   let pending = 0;
   for (const item of review.items.values()) pending += review.statusOf(item) === "pending";
   const total = review.items.size;
-  write("#tally", `${number(total - pending)} of ${number(total)} decided${hidden.size ? ` · ${number(review.shown.length)} shown` : ""}`);
+  write(
+    "#tally",
+    `${number(total - pending)} of ${number(total)} decided${hidden.size ? ` · ${number(review.shown.length)} shown` : ""}`,
+  );
   one("progress").value = total ? 1 - pending / total : 1;
   drawCard(pending);
   drawSaving();
-  list.show(review.shown, review.shown.indexOf(review.currentId), moved);
+  list.show(review.shown, review.shown.indexOf(review.currentId));
   text.paint();
   const span = review.stop.span ?? review.current?.spans[0];
   if (moved && span) text.reveal({ start: span[0], end: span[1] });
@@ -88,30 +100,50 @@ function drawCard(pending) {
 }
 
 function drawSaving() {
-  const { outbox: { waiting, isOffline }, failures } = review;
-  const [style, words] = isOffline ? ["failed", `${counted(waiting.length, "decision")} not saved.`]
-    : waiting.length ? ["saving", "Saving…"]
-      : failures.length ? ["failed", `${number(failures.length)} failed.`] : ["saved", "All saved."];
+  const {
+    outbox: { waiting, isOffline },
+    failures,
+  } = review;
+  const [style, words] = isOffline
+    ? ["failed", `${counted(waiting.length, "decision")} not saved.`]
+    : waiting.length
+      ? ["saving", "Saving…"]
+      : failures.length
+        ? ["failed", `${number(failures.length)} failed.`]
+        : ["saved", "All saved."];
   one("#saving").className = style;
   write("#saving", words);
   write("#message", isOffline ? "The server does not answer. Trying again…" : review.message);
   one("#message").title = review.message;
   one("#finish").disabled = waiting.length > 0;
-  if (failures.length === failuresDrawn.length && failures.every((failure, at) => failure === failuresDrawn[at])) return;
+  if (failures.length === failuresDrawn.length && failures.every((failure, at) => failure === failuresDrawn[at]))
+    return;
   failuresDrawn = [...failures];
-  one("#failures").replaceChildren(...failures.map((failure) => {
-    const button = make("button", { "aria-label": "Dismiss" }, "✕");
-    button.addEventListener("click", () => review.dismiss(failure));
-    return make("p", {}, make("span", {}, make("b", {}, `${failure.what}: not done. `), failure.reason), button);
-  }));
+  one("#failures").replaceChildren(
+    ...failures.map((failure) => {
+      const button = make("button", { "aria-label": "Dismiss" }, "✕");
+      button.addEventListener("click", () => review.dismiss(failure));
+      return make("p", {}, make("span", {}, make("b", {}, `${failure.what}: not done. `), failure.reason), button);
+    }),
+  );
 }
 
 function applyFilter() {
   const [words, label, wanted] = [one("#search").value.trim().toLowerCase(), one("#label").value, one("#state").value];
   const isWanted = (item) => (wanted === "doubtful" ? item.doubts.length > 0 : review.statusOf(item) === wanted);
-  const wording = (item) => [item.text, labelOf(item), item.concept?.match?.ontology_label, item.concept?.match?.curie, ...item.doubts];
-  review.filter((item) => (!label || labelOf(item) === label) && (!wanted || isWanted(item))
-    && (!words || wording(item).join("\n").toLowerCase().includes(words)));
+  const wording = (item) => [
+    item.text,
+    labelOf(item),
+    item.concept?.match?.ontology_label,
+    item.concept?.match?.curie,
+    ...item.doubts,
+  ];
+  review.filter(
+    (item) =>
+      (!label || labelOf(item) === label) &&
+      (!wanted || isWanted(item)) &&
+      (!words || wording(item).join("\n").toLowerCase().includes(words)),
+  );
   const shown = new Set(review.shown);
   hidden = new Set(review.order.filter((id) => !shown.has(id)));
 }
@@ -150,12 +182,17 @@ one("#text").addEventListener("mouseup", () => {
   if (text.selection() && review.task.takes_mentions) review.say("Press m to add the selection as a mention.");
 });
 one("#sieve").addEventListener("input", applyFilter);
-one("#finish").addEventListener("click", () => call("finish", { method: "POST" }).then(() => {
-  isFinished = true;
-  const words = [make("h2", {}, "The review is saved"), make("p", {}, "You can close this tab.")];
-  document.body.replaceChildren(make("main", { class: "empty", role: "status" }, words));
-  document.addEventListener("keydown", (event) => event.stopPropagation(), true);
-}, (error) => review.say(`Could not finish. ${error.message}`)));
+one("#finish").addEventListener("click", () =>
+  call("finish", { method: "POST" }).then(
+    () => {
+      isFinished = true;
+      const words = [make("h2", {}, "The review is saved"), make("p", {}, "You can close this tab.")];
+      document.body.replaceChildren(make("main", { class: "empty", role: "status" }, words));
+      document.addEventListener("keydown", (event) => event.stopPropagation(), true);
+    },
+    (error) => review.say(`Could not finish. ${error.message}`),
+  ),
+);
 addEventListener("beforeunload", (event) => review.outbox.waiting.length && event.preventDefault());
 
 one("#label").append(make("option", { value: "" }, "Any label"));
@@ -164,6 +201,9 @@ for (const item of review.items.values()) {
   if (isMention(item)) colourOf(labelOf(item));
   place(item.id);
 }
-one("#card").classList.toggle("tall", state.items.some((item) => item.fields.length > 0));
+one("#card").classList.toggle(
+  "tall",
+  state.items.some((item) => item.fields.length > 0),
+);
 one("#queue").focus();
 schedule(true);

@@ -54,7 +54,6 @@ function show(listed, hint) {
   choices = listed;
   note.textContent = hint ?? "";
   list.replaceChildren(...choices.map(({ content }, at) => make("li", { role: "option", id: `choice${at}` }, content)));
-  input.setAttribute("aria-expanded", choices.length > 0);
   input.removeAttribute("aria-activedescendant");
   point(0);
 }

@@ -46,9 +46,15 @@ export function relabel(review) {
 }
 
 function conceptTarget(review) {
-  const { current: item, stop: { field } } = review;
-  const [text, concept, path] = isMention(item) ? [item.text, item.concept, ""] : [asText(field.value), field.concept, field.path];
-  const choose = (curie) => review.decide({ action: "concept", id: item.id, curie, path }, `Concept for ${quoted(text)}`, "changed");
+  const {
+    current: item,
+    stop: { field },
+  } = review;
+  const [text, concept, path] = isMention(item)
+    ? [item.text, item.concept, ""]
+    : [asText(field.value), field.concept, field.path];
+  const choose = (curie) =>
+    review.decide({ action: "concept", id: item.id, curie, path }, `Concept for ${quoted(text)}`, "changed");
   return { text, concept, choose };
 }
 
@@ -61,7 +67,8 @@ export function chooseConcept(review) {
       content: [
         match.ontology_label,
         note(match.curie),
-        match.matched_name.toLowerCase() !== match.ontology_label.toLowerCase() && note(`also ${quoted(match.matched_name)}`),
+        match.matched_name.toLowerCase() !== match.ontology_label.toLowerCase() &&
+          note(`also ${quoted(match.matched_name)}`),
         match.curie === concept?.match?.curie && note("(current)"),
       ],
       choose: () => choose(match.curie),
@@ -71,17 +78,22 @@ export function chooseConcept(review) {
   async function search(typed, signal) {
     if (typed) await new Promise((resume) => setTimeout(resume, TYPING_MS));
     const found = await call(`concepts?${new URLSearchParams({ text: typed || text.slice(0, 200) })}`, { signal });
-    return listed([...(typed ? [] : concept?.alternatives ?? []), ...found]);
+    return listed([...(typed ? [] : (concept?.alternatives ?? [])), ...found]);
   }
   ask({ title: `Concept for ${quoted(text)}`, placeholder: "Search the ontologies", hint: PICK, choices: search });
 }
 
 export function edit(review) {
-  const { current: item, stop: { field } } = review;
+  const {
+    current: item,
+    stop: { field },
+  } = review;
   const [path, old] = field ? [field.path, asText(field.value)] : ["entity", item.text];
   const name = field ? `${path} of ${quoted(item.text)}` : `the wording of ${quoted(item.text)}`;
-  const submit = (value) => value === old || review.decide({ action: "change", id: item.id, path, value }, `Change ${name}`, "changed");
-  const title = `Change ${name}`;
+  const [title, isStale] = [`Change ${name}`, review.isSaving(item)];
+  function submit(value) {
+    if (value !== old || isStale) review.decide({ action: "change", id: item.id, path, value }, title, "changed");
+  }
   if (field?.choices.length) {
     const choices = (typed) => [
       ...fitting(field.choices.map(asText), typed).map((value) => ({ content: value, choose: () => submit(value) })),
@@ -89,7 +101,12 @@ export function edit(review) {
     ];
     return ask({ title, hint: PICK, placeholder: "Type to narrow", choices });
   }
-  ask({ title, value: old, hint: field ? "Leave it empty to clear the field" : "As it is written in the text", submit });
+  ask({
+    title,
+    value: old,
+    hint: field ? "Leave it empty to clear the field" : "As it is written in the text",
+    submit,
+  });
 }
 
 function takeSelection(text) {
@@ -106,7 +123,8 @@ export function addMention(review, text) {
   }
   function askLabel(span, everywhere) {
     const { start, end } = span;
-    const choose = (label) => review.decide({ action: "add_mention", start, end, label, everywhere }, `Add ${quoted(span.text)}`);
+    const choose = (label) =>
+      review.decide({ action: "add_mention", start, end, label, everywhere }, `Add ${quoted(span.text)}`);
     const asTerm = (name) => ({ content: chip(name), choose: () => choose("") });
     ask({
       title: `Label for ${quoted(span.text.trim())}`,
@@ -120,12 +138,18 @@ export function addMention(review, text) {
   function places(typed) {
     const found = text.find(typed, MAX_PLACES);
     if (!found.length) return preview(null) ?? [];
-    const choice = (span, content, everywhere) => ({ content, preview: () => preview(span), choose: () => askLabel(span, everywhere) });
+    const choice = (span, content, everywhere) => ({
+      content,
+      preview: () => preview(span),
+      choose: () => askLabel(span, everywhere),
+    });
     const single = found.map((span) => {
       const [before, own, after] = text.excerpt(span, PLACE_CONTEXT);
       return choice(span, [note(before), make("b", {}, own), note(after)], false);
     });
-    return found.length > 1 ? [choice(found[0], [make("b", {}, found[0].text), note(" everywhere")], true), ...single] : single;
+    return found.length > 1
+      ? [choice(found[0], [make("b", {}, found[0].text), note(" everywhere")], true), ...single]
+      : single;
   }
   const selected = takeSelection(text);
   if (selected) return askLabel(selected, false);
@@ -143,7 +167,10 @@ export function addRecord(review, text) {
   const kinds = review.task.record_fields;
   function askField(key, values, [name, ...rest]) {
     if (name === undefined) {
-      return review.decide({ action: "add_record", key, values, near }, `Add ${quoted(Object.values(values).join(" | "))}`);
+      return review.decide(
+        { action: "add_record", key, values, near },
+        `Add ${quoted(Object.values(values).join(" | "))}`,
+      );
     }
     ask({
       title: `New in ${key}: ${name}`,
@@ -153,7 +180,8 @@ export function addRecord(review, text) {
   }
   const keys = Object.keys(kinds);
   if (keys.length === 1) return askField(keys[0], {}, kinds[keys[0]]);
-  const choices = (typed) => fitting(keys, typed).map((key) => ({ content: key, choose: () => askField(key, {}, kinds[key]) }));
+  const choices = (typed) =>
+    fitting(keys, typed).map((key) => ({ content: key, choose: () => askField(key, {}, kinds[key]) }));
   ask({ title: "Add a record to", hint: PICK, choices });
 }
 
@@ -183,7 +211,8 @@ export function accept(review) {
 
 export function reject(review) {
   const { id, text } = review.current;
-  if (review.statusOf(review.current) !== "rejected") review.decide({ action: "reject", id }, `Reject ${quoted(text)}`, "rejected");
+  if (review.statusOf(review.current) !== "rejected")
+    review.decide({ action: "reject", id }, `Reject ${quoted(text)}`, "rejected");
   review.advance();
 }
 

@@ -11,9 +11,12 @@ export const labelOf = (item) => item.label || (isMention(item) ? KEY_TERM : "fi
 /** Where ← and → stop: a mention's places, then each field with each of its quotes. */
 export function stopsOf(item) {
   const places = isMention(item) ? item.spans.map((span) => ({ span })) : [];
-  return [...places, ...item.fields.flatMap((field) => (
-    field.spans.length ? field.spans.map((span) => ({ span, field })) : [{ field }]
-  ))];
+  return [
+    ...places,
+    ...item.fields.flatMap((field) =>
+      field.spans.length ? field.spans.map((span) => ({ span, field })) : [{ field }],
+    ),
+  ];
 }
 
 export class Review {
@@ -88,7 +91,7 @@ export class Review {
 
   filter(passes) {
     this.shown = this.order.filter((id) => passes(this.items.get(id)));
-    this.go(this.shown.includes(this.currentId) ? this.currentId : this.#nextPending() ?? this.shown[0] ?? null);
+    this.go(this.shown.includes(this.currentId) ? this.currentId : (this.#nextPending() ?? this.shown[0] ?? null));
   }
 
   say(message) {
@@ -135,7 +138,7 @@ export class Review {
   #settle(entry, { reply, refusal }) {
     if (this.#expected.get(entry.id) === entry) this.#expected.delete(entry.id);
     if (!entry.hasEffect) this.#history = this.#history.filter((other) => other !== entry);
-    for (const reason of refusal ? [refusal] : reply?.refusals ?? []) {
+    for (const reason of refusal ? [refusal] : (reply?.refusals ?? [])) {
       this.failures.push({ id: entry.id, what: entry.what, decision: entry.decision, reason });
     }
     this.message = reply?.summary ?? "";
@@ -151,7 +154,8 @@ export class Review {
     for (const item of items) this.items.set(item.id, item);
     for (const id of gone) this.items.delete(id);
     if (fresh.length || gone.length) {
-      const renew = (ids) => ids.toSpliced(ids.indexOf(this.currentId) + 1, 0, ...fresh).filter((id) => this.items.has(id));
+      const renew = (ids) =>
+        ids.toSpliced(ids.indexOf(this.currentId) + 1, 0, ...fresh).filter((id) => this.items.has(id));
       [this.order, this.shown] = [renew(this.order), renew(this.shown)];
     }
     for (const id of [...items.map((item) => item.id), ...gone]) this.#on.item(id);

@@ -14,7 +14,7 @@ export class Text {
   #spansOf = new WeakMap();
   #style;
 
-  /** `style` gives the classes of a stretch from the spans that cover it, shortest first. */
+  /** `style` gives the classes of a stretch from the spans that cover it, shortest first and then by `layer`. */
   constructor(style, onClick) {
     this.#style = style;
     let start = 0;
@@ -23,13 +23,16 @@ export class Text {
       this.#blocks.push({ element, text, start, end: (start += lengthOf(text)), spans: new Set(), runs: null });
     }
     const blockOf = new Map(this.#blocks.map((block) => [block.element, block]));
-    const observer = new IntersectionObserver((entries) => {
-      for (const entry of entries) {
-        const block = blockOf.get(entry.target);
-        if (entry.isIntersecting) this.#paint(block);
-        else this.#near.delete(block);
-      }
-    }, { root, rootMargin: "100% 0px" });
+    const observer = new IntersectionObserver(
+      (entries) => {
+        for (const entry of entries) {
+          const block = blockOf.get(entry.target);
+          if (entry.isIntersecting) this.#paint(block);
+          else this.#near.delete(block);
+        }
+      },
+      { root, rootMargin: "100% 0px" },
+    );
     for (const element of root.children) observer.observe(element);
     root.addEventListener("click", (event) => {
       const spans = this.#spansOf.get(event.target);
@@ -62,9 +65,11 @@ export class Text {
     if (box.top >= view.top + margin && box.bottom <= view.bottom - margin) return;
     mark.scrollIntoView({ block: "center" });
     // Blocks out of view have only an estimated height, so a far jump needs a second go once they are laid out.
-    requestAnimationFrame(() => requestAnimationFrame(() => {
-      if (mark.matches(".current")) mark.scrollIntoView({ block: "center" });
-    }));
+    requestAnimationFrame(() =>
+      requestAnimationFrame(() => {
+        if (mark.matches(".current")) mark.scrollIntoView({ block: "center" });
+      }),
+    );
   }
 
   /** The span that the user has selected, or null. */
@@ -85,7 +90,12 @@ export class Text {
     const blocks = this.#covering({ start: start - reach, end: end + reach });
     const characters = [...blocks.map((block) => block.text).join("")];
     const part = (from, to) => characters.slice(Math.max(from - blocks[0].start, 0), to - blocks[0].start).join("");
-    const [before, after] = [part(start - reach, start).split(/\n\s*\n/).at(-1), part(end, end + reach).split(/\n\s*\n/)[0]];
+    const [before, after] = [
+      part(start - reach, start)
+        .split(/\n\s*\n/)
+        .at(-1),
+      part(end, end + reach).split(/\n\s*\n/)[0],
+    ];
     return [
       lengthOf(before) < reach ? before : `…${before.replace(/^\S*\s/, "")}`,
       part(start, end),
@@ -123,7 +133,7 @@ export class Text {
   #paint(block) {
     this.#near.add(block);
     block.runs ??= runsOf(block);
-    const spans = [...block.spans].sort((a, b) => (a.end - a.start) - (b.end - b.start));
+    const spans = [...block.spans].sort((a, b) => a.end - a.start - (b.end - b.start) || a.layer - b.layer);
     for (const run of block.runs) {
       const own = spans.filter((span) => span.start < run.end && span.end > run.start);
       cut(run, own);
@@ -153,17 +163,22 @@ function runsOf(block) {
 
 /** Cut a run wherever a span begins or ends. One whose cuts stand is left alone, which keeps a selection in it. */
 function cut(run, spans) {
-  const shape = spans.map((span) => `${span.start}-${span.end}`).sort().join();
+  const shape = spans
+    .map((span) => `${span.start}-${span.end}`)
+    .sort()
+    .join();
   if (shape === run.shape) return;
   const inner = spans.flatMap((span) => [span.start, span.end]).filter((at) => run.start < at && at < run.end);
   const places = [...new Set([run.start, ...inner, run.end])].sort((a, b) => a - b);
   run.shape = shape;
   run.marks = [];
-  run.element.replaceChildren(...places.slice(1).map((end, index) => {
-    const start = places[index];
-    const text = run.characters.slice(start - run.start, end - run.start).join("");
-    if (!spans.some((span) => span.start <= start && start < span.end)) return text;
-    run.marks.push({ element: make("mark", {}, text), start, end });
-    return run.marks.at(-1).element;
-  }));
+  run.element.replaceChildren(
+    ...places.slice(1).map((end, index) => {
+      const start = places[index];
+      const text = run.characters.slice(start - run.start, end - run.start).join("");
+      if (!spans.some((span) => span.start <= start && start < span.end)) return text;
+      run.marks.push({ element: make("mark", {}, text), start, end });
+      return run.marks.at(-1).element;
+    }),
+  );
 }
