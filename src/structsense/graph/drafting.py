@@ -64,7 +64,7 @@ class Drafter:
 def _draft(key: str, kind: str, contents: Contents, document: Document, method: str) -> Draft:
     read = ResultReader(contents, document)
     errors = list(dict.fromkeys(problem.error for problem in contents.result.errors))
-    rulings = (ruling for decision in contents.result.decisions for ruling in decision.rulings)
+    rulings = (ruling for decision in contents.result.review_decisions for ruling in decision.rulings)
     wrong = (ruling.wrong.saved for ruling in rulings if ruling.wrong and ruling.action.startswith("reject"))
     refused = [name for saved in wrong if isinstance(name := saved.get("entity") or saved.get("term"), str)]
     return Draft(key, kind, document, read.things, read.facts, errors, method, refused)
