@@ -16,7 +16,7 @@ import numpy as np
 from hotpot import Question, answer_f1, bm25_rankings, load, percent
 
 from structsense.graph.graph import Graph
-from structsense.graph.model import Source
+from structsense.graph.model import Source, Statement
 from structsense.graph.opening import open_graph
 from structsense.graph.removal import remove
 from structsense.qa import ReActQAAgent
@@ -120,6 +120,8 @@ def main() -> None:
     with open_graph(arguments.graph) as graph:
         if missing := pool.keys() - {source.title for source in graph.store.scan(Source)}:
             sys.exit(f"The graph lacks {len(missing)} of the {len(pool)} passages. See docs/ask.md.")
+        stated = [statement.source for statement in graph.store.scan(Statement)]
+        print(f"The graph has {len(stated):,} facts, from {len(set(stated))} of the {len(pool)} passages.")
         report_retrieval(graph, questions, pool)
         asked = questions[1::2] + questions[::2]
         if arguments.answers:

@@ -26,7 +26,7 @@ def test_it_prints_the_chain_and_keeps_steps_off_standard_output(ask, server):
     assert done.stdout.splitlines()[-3:] == [
         '  "Its headquarters are in Aarhus."',
         "    Nordlys Labs.pdf, page 2, characters 36-67",
-        "    fact: Nordlys Labs - based in - Aarhus",
+        "  Fact: Nordlys Labs - based in - Aarhus",
     ]
     assert "finish(Aarhus): Supported." in done.stderr
 

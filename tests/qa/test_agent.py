@@ -65,12 +65,18 @@ def test_cypher_rows_bring_their_quotes_and_a_write_is_refused(make_agent, serve
     server.scripts["step"] = in_turn(
         use("cypher_query", "MATCH (n) DELETE n"), use("cypher_query", query), AARHUS
     )
-    answer = make_agent(context_chars=1, top_k=1, max_hops=0).answer_question(QUESTION)
+    answer = make_agent(context_chars=1, top_k=1, max_hops=0, tool_timeout=300).answer_question(QUESTION)
     refused, run = answer.steps[2:4]
     assert "DELETE" in refused.error
     assert run.observation == '[["b.name"], ["Aarhus"]]'
     assert "Aarhus" not in server.calls_of("step")[0].material
     assert (answer.answer, answer.errors) == ("Aarhus", ())
+
+
+def test_a_query_with_no_rows_is_told_the_relations(make_agent, server):
+    query = "MATCH (a:Entity)-[:FACT {relation: 'located in'}]->(b) RETURN b.name"
+    server.scripts["step"] = in_turn(use("cypher_query", query), AARHUS)
+    assert '"based in"' in make_agent(tool_timeout=300).answer_question(QUESTION).steps[2].observation
 
 
 def test_an_unsupported_answer_is_sent_back_and_never_given(make_agent, server):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from qa_samples import BRANDT, NORDLYS, QUESTION, finish
 
 from structsense.graph.model import Passage, Source
-from structsense.qa.checking import check_bare, check_cited
+from structsense.qa.checking import Checker
 from structsense.qa.evidence import Excerpt
 from structsense.qa.settings import QASettings
 
@@ -30,7 +30,21 @@ def shown():
 
 
 def cited(question, answer, *claims):
-    return check_cited(question, finish(answer, *claims), shown(), QASettings())
+    return checker(question).cited(answer, finish(answer, *claims)["claims"])
+
+
+def checker(question):
+    return Checker(question, shown(), QASettings(), lambda word: word.lower().endswith(("mycin", "formin")))
+
+
+@pytest.mark.parametrize("drug", ["metformin", "insulin"])
+def test_a_claim_cannot_borrow_its_subject_from_the_question(drug):
+    claim = f"{drug.title()} extended the lifespan of mice."
+    verdict = cited(f"Does {drug} extend the lifespan of mice?", "yes", (claim, EXTENDED))
+    assert (verdict.claims, verdict.rejected[0].reason) == (
+        (),
+        f"the cited text does not say: {drug.title()}",
+    )
 
 
 @pytest.mark.parametrize(
@@ -97,11 +111,15 @@ def test_a_false_claim_is_dropped_and_the_rest_stand():
         ("Does Nordlys Labs sell yeast?", "No.", ["Nordlys Labs"]),
         ("Who is a poet, Orla Brandt or Tavi Roon?", "Tavi Roon", ["Tavi Roon", "Orla Brandt"]),
         ("Are Tavi Roon and Lea Marsh both poets?", "yes", []),
+        ("By how much did rapamycin extend the lifespan of mice?", "0.5 years", ["Trial"]),
+        ("By how much did metformin extend the lifespan of mice?", "0.5 years", []),
+        ("What does Nordlys Labs sell?", "yeast", []),
+        ("What does Nordlys Labs not sell?", "yeast", ["Nordlys Labs"]),
         ("海獭吃什么？", "海胆", ["海獭"]),
     ],
 )
 def test_a_bare_answer_needs_a_chain_of_sentences(question, answer, titles):
-    verdict = check_bare(question, answer, shown(), QASettings())
+    verdict = checker(question).bare(answer)
     assert [quote.excerpt.heading for _, quotes in verdict.claims for quote in quotes] == titles
 
 
@@ -110,4 +128,4 @@ def test_a_bare_answer_needs_a_chain_of_sentences(question, answer, titles):
 def test_a_number_that_no_source_has_is_never_supported(text, start, end):
     answer = f"{text} 4711"
     assert not cited(QUESTION, answer, (answer, BRANDT[start:end])).claims
-    assert not check_bare(QUESTION, answer, shown(), QASettings()).claims
+    assert not checker(QUESTION).bare(answer).claims

@@ -1,9 +1,18 @@
 import pytest
-from qa_samples import add_text
+from graph_stores import place  # noqa: F401
+from qa_samples import add_text, fill
 
+from structsense.graph.opening import open_graph
 from structsense.qa.naming import names_in
 from structsense.qa.retrieval import retrieve
 from structsense.qa.settings import QASettings
+
+
+@pytest.fixture
+def graph(place, ontologies):  # noqa: F811
+    with open_graph(place, create=True) as made:
+        fill(made)
+        yield made
 
 
 def titles(graph, query, **settings):

@@ -4,7 +4,10 @@ import pytest
 from qa_samples import AARHUS, OTTER_TEXT, OTTER_URL, OTTERS, QUESTION, TWELVE_YEARS, finish, in_turn, use
 from scripted import failure
 
+from structsense.documents.document import Document
 from structsense.errors import ModelError
+from structsense.graph.adding import add
+from structsense.graph.draft import Draft
 from structsense.graph.model import Source
 from structsense.graph.removal import remove
 
@@ -14,6 +17,7 @@ BOTH = {"wiki_search_enabled": True, "web_search_enabled": True}
 @pytest.fixture(autouse=True)
 def reader(server):
     server.scripts["step"] = lambda call: TWELVE_YEARS if "12 years" in call.material else finish("")
+    server.scripts["extraction"] = {"relations": []}
     server.scripts["questions"] = {"questions": [OTTERS, "What do sea otters eat?"]}
 
 
@@ -29,11 +33,12 @@ def test_nothing_leaves_while_the_graph_may_answer(make_agent, server, wiki, web
     assert wiki.requests == web.requests == []
 
 
-def test_wikipedia_comes_before_the_web_and_its_page_is_removable(make_agent, graph, wiki, web):
+def test_wikipedia_comes_before_the_web_and_its_page_is_removable(make_agent, graph, server, wiki, web):
     answer = make_agent(**BOTH).answer_question(OTTERS)
     (citation,) = answer.citations
     assert (answer.answer, citation.source, citation.document) == ("12 years", "wikipedia", OTTER_URL)
     assert (len(wiki.requests), web.requests, answer.errors) == (1, [], ())
+    assert (answer.steps[-1].action, answer.usage.calls) == ("add", len(server.calls))
     assert (
         graph.text(graph.store.find(Source, "kind", ["wikipedia"])[0].id)[citation.start :] == citation.quote
     )
@@ -52,6 +57,13 @@ def test_the_web_follows_a_failed_wikipedia_and_its_key_goes_nowhere_else(
     assert "HTTP 503" in answer.errors[0]
     assert web.requests[0].headers["Authorization"] == "Bearer tvly-secret"
     assert "tvly-secret" not in str([answer, server.calls, [dict(r.headers) for r in wiki.requests]])
+
+
+def test_a_page_never_replaces_the_users_own_copy(make_agent, graph, wiki):
+    add(graph, Draft(OTTER_URL, "document", Document("My own notes on it.")))
+    revision = graph.store.revision()
+    assert make_agent(wiki_search_enabled=True).answer_question(OTTERS).answer == "12 years"
+    assert graph.store.revision() == revision
 
 
 def test_a_failed_model_does_not_send_the_question_outside(make_agent, server, wiki):

@@ -1,6 +1,7 @@
 """`ask`: answer a question from the graph."""
 
 import json
+import signal
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
@@ -57,28 +58,22 @@ def command(question: Sequence[str], where: str | None, **arguments: Any) -> Non
         answer = agent.answer_question(" ".join(question), **asked)
     click.echo(json.dumps(answer.to_json(), indent=2) if as_json else "\n".join(_lines(answer)))
     for note in _notes(answer):
-        click.echo(_clean(note), err=True)
+        click.echo(clean(note), err=True)
     if answer.errors:
         sys.exit(PARTIAL)
 
 
 def _lines(answer: "Answer") -> Iterator[str]:
-    yield _clean(answer.answer)
+    yield clean(answer.answer)
     for claim in answer.claims:
         yield ""
         if claim.text != answer.answer:
-            yield _clean(claim.text)
+            yield clean(claim.text)
         for citation in claim.citations:
-            yield f'  "{_clean(citation.quote)}"'
-            yield f"    {_clean(_place(citation))}"
-            for fact in claim.facts:
-                own = fact.citation
-                if (
-                    own.document == citation.document
-                    and own.start < citation.end
-                    and citation.start < own.end
-                ):
-                    yield f"    fact: {_clean(f'{fact.subject.name} - {fact.relation} - {fact.object.name}')}"
+            yield f'  "{clean(citation.quote)}"'
+            yield f"    {clean(_place(citation))}"
+        for fact in claim.facts:
+            yield f"  Fact: {clean(f'{fact.subject.name} - {fact.relation} - {fact.object.name}')}"
     if answer.uncertainty and answer.claims:
         yield ""
         yield from _measures(answer.uncertainty)
@@ -100,7 +95,7 @@ def _measures(uncertainty: "Uncertainty") -> Iterator[str]:
     for name in ("confidence", "perplexity", "semantic_entropy", "embedding_consistency"):
         value, reason = getattr(uncertainty, name), uncertainty.absent.get(name, "nothing could be measured")
         shown = f"absent ({reason})" if value is None else f"{value:.2f}"
-        yield _clean(f"{name.replace('_', ' ').capitalize()}: {shown}")
+        yield clean(f"{name.replace('_', ' ').capitalize()}: {shown}")
 
 
 def _notes(answer: "Answer") -> Iterator[str]:
@@ -119,19 +114,20 @@ def _show_step(step: "Step") -> None:
     line = (
         f"{step.thought} {step.action}({step.input}): {step.error or step.observation} [{step.seconds:.1f} s]"
     )
-    click.echo(_clean(line), err=True)
+    click.echo(clean(line), err=True)
 
 
 def _choose(name: str, options: Sequence["Namesake"]) -> "Namesake | None":
     for number, option in enumerate(options, 1):
         click.echo(
-            _clean(f"{number}. {option.node.type} in {option.document}: {option.context[:200]}"), err=True
+            clean(f"{number}. {option.node.type} in {option.document}: {option.context[:200]}"), err=True
         )
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # asyncio would wait for the reply first
     allowed = click.IntRange(0, len(options))
-    chosen = click.prompt(f"Which {_clean(name)} do you mean (0 for any)?", 0, type=allowed, err=True)
+    chosen = click.prompt(f"Which {clean(name)} do you mean (0 for any)?", 0, type=allowed, err=True)
     return options[chosen - 1] if chosen else None
 
 
-def _clean(text: str) -> str:
+def clean(text: str) -> str:
     """Documents and models could otherwise send commands to the terminal."""
     return "".join(filter(str.isprintable, " ".join(text.split())))

@@ -33,7 +33,7 @@ from structsense.qa.records import (
     Step,
     Turn,
 )
-from structsense.qa.research import research
+from structsense.qa.research import new_pages, research
 from structsense.qa.settings import load_qa_config
 from structsense.qa.uncertainty import measure
 from structsense.quiet import import_with_crewai, quiet_crewai
@@ -142,7 +142,9 @@ class ReActQAAgent:
             doubt = await measure(inquiry) if uncertainty else None
             if self.config.settings.auto_add_documents:
                 cited = {c.document: c.source for claim in claims for c in claim.citations}
-                for page in [page for url, page in inquiry.tools.pages.items() if url in cited]:
+                for page in await new_pages(
+                    self.graph, [p for u, p in inquiry.tools.pages.items() if u in cited]
+                ):
                     await self._store(
                         inquiry, Candidate(question, page.title, page.url, page.text, cited[page.url])
                     )
@@ -194,6 +196,7 @@ class ReActQAAgent:
         try:
             item = Item.from_text(page.text, key=page.url, title=page.title, kind=page.source)
             draft = await Builder(self.graph, **self._extractor).draft(item)
+            step.usage = draft.usage
             await asyncio.to_thread(add, self.graph, draft)
             step.observation = f"Added {page.title} as a {page.source} source, with {len(draft.facts)} facts."
             inquiry.errors += [f"adding {page.url}: {error}" for error in draft.errors]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from structsense.graph.graph import Graph
 from structsense.graph.model import Passage, Source, Statement
-from structsense.qa.checking import Quote
 from structsense.qa.records import Citation, Claim, Fact, Node
+from structsense.qa.support import Quote
 from structsense.qa.terms import terms
 
 

@@ -42,6 +42,10 @@ class Excerpt:
     def terms(self) -> set[str]:
         return terms(f"{self.heading} {self.passage.section or ''} {self.passage.text}")
 
+    def names(self, other: "Excerpt") -> bool:
+        """Whether this passage names what the other's document is about."""
+        return bool(other.subject) and other.subject <= self.terms
+
     def sentence(self, span: Span) -> str:
         return self.passage.text[span.start : span.end]
 
@@ -84,6 +88,8 @@ class Evidence:
             excerpt = self._excerpts.get(fresh.passage.id, fresh)
             own = terms(excerpt.heading)
             for span in excerpt.document.sentences:
+                if excerpt.sentence(span) in (excerpt.passage.title, excerpt.passage.section):
+                    continue
                 words = terms(excerpt.sentence(span))
                 worth = (
                     _ANY + share(wanted - own, words) + _OPENING * (excerpt.passage.start + span.start == 0)

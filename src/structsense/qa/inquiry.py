@@ -17,7 +17,7 @@ from structsense.graph.graph import Graph
 from structsense.llm.reply_schemas import INTEGER, array_of, object_of, one_of
 from structsense.llm.request import JsonSchema
 from structsense.qa.asking import Model, text_of
-from structsense.qa.checking import Verdict, check_bare, check_cited
+from structsense.qa.checking import Checker, Verdict
 from structsense.qa.evidence import Evidence
 from structsense.qa.records import OnStep, Rejected, Step
 from structsense.qa.settings import QAConfig
@@ -109,7 +109,7 @@ class Inquiry:
     async def carry_out(self, move: Move) -> None:
         step, started = move.step, time.perf_counter()
         if step.action == "finish":
-            step.observation = self._finish(move.reply)
+            step.observation = await asyncio.to_thread(self._finish, move.reply)
         elif refusal := self._refusal(step):
             step.error = refusal
         else:
@@ -194,11 +194,9 @@ class Inquiry:
         return "\n".join(["Tools:", *lines, *[DESCRIPTION] * ("cypher_query" in offered)])
 
     def _finish(self, reply: Mapping[str, Any]) -> str:
-        shown = self.evidence.shown()
-        if self.settings.guided:
-            self.verdict = check_bare(self.question, reply["answer"], shown, self.settings)
-        else:
-            self.verdict = check_cited(self.question, reply, shown, self.settings)
+        checker = Checker(self.question, self.evidence.shown(), self.settings, self.graph.embedder.is_rare)
+        answer = reply["answer"]
+        self.verdict = checker.cited(answer, reply["claims"]) if "claims" in reply else checker.bare(answer)
         self.rejected += self.verdict.rejected
         faults = " ".join(f'Refused "{fault.text}": {fault.reason}.' for fault in self.verdict.rejected)
         return f"Supported. {faults}".strip() if self.verdict.claims else faults or "No answer so far."

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
+from structsense.graph.graph import Graph
 from structsense.graph.model import Source
 from structsense.llm.reply_schemas import array_of, object_of
 from structsense.ontology.endpoint import Refused
@@ -11,6 +12,7 @@ from structsense.qa.inquiry import QUERY, Inquiry, Move, settled
 from structsense.qa.records import Approve, Candidate, Research, Step
 from structsense.qa.terms import terms
 from structsense.qa.tools import OUTSIDE
+from structsense.tools.outside import Page
 
 
 async def research(
@@ -73,8 +75,13 @@ async def _candidates(inquiry: Inquiry, tool: str, gap: str, topic: str) -> list
     except Refused as error:
         step.error = str(error)
         inquiry.errors.append(f"{tool}: {error}")
-    known = await asyncio.to_thread(inquiry.graph.store.find, Source, "key", [page.url for page in pages])
-    fresh = [page for page in pages if page.url not in {source.key for source in known}]
+    fresh = await new_pages(inquiry.graph, pages)
     step.observation, step.seconds = "; ".join(page.title for page in fresh), time.perf_counter() - started
     await inquiry.record(step)
     return [Candidate(gap, page.title, page.url, page.text, OUTSIDE[tool]) for page in fresh]
+
+
+async def new_pages(graph: Graph, pages: list[Page]) -> list[Page]:
+    """A search gives only part of a page, which must not replace what the graph holds under that address."""
+    known = await asyncio.to_thread(graph.store.find, Source, "key", [page.url for page in pages])
+    return [page for page in pages if page.url not in {source.key for source in known}]

@@ -9,12 +9,11 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from structsense.documents.document import Document
 from structsense.graph.graph import Graph
 from structsense.graph.model import Hit, NodePassage, Passage
 from structsense.qa.naming import Name, names_in
 from structsense.qa.settings import QASettings
-from structsense.qa.terms import share, terms
+from structsense.qa.terms import terms
 
 CANDIDATES = 20
 STARTS = 3
@@ -23,11 +22,11 @@ FAN_OUT = 12
 """A node with more passages than this is a hub, and leads only to those that are about it."""
 MOST_REACHED = 60
 NAMED = 0.6
-LINK = 0.7
-NEWS = 1.0
-MENTION = 0.6
-FOCUS = 1
-CONTEXT = 0.3
+"""What a passage gains by being about an entity of the query. Words and meaning together give at most 1."""
+LINK = 0.4
+"""The share of a start's score that a link alone passes on. The rest is earned by unanswered words."""
+MENTION = 0.4
+"""The worth of mentioning an entity, beside being about it."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ class _Search:
             unanswered = weights.keys() - self._matches[link.passage]
             news = math.fsum(weights[word] for word in unanswered & self._matches[passage])
             news /= math.fsum(weights[word] for word in unanswered) + 1
-            score = strength * (LINK + NEWS * news) / (LINK + NEWS)
+            score = strength * (LINK + (1 - LINK) * news)
             if score > self._walked.get(passage, (0.0,))[0]:
                 self._walked[passage] = score, link
 
@@ -116,22 +115,13 @@ class _Search:
         self._read(starts)
         mentions = self._graph.mentions_in(starts)
         sources = self._graph.sources({self._passages[start].source for start in starts})
-        pulls: dict[Link, float] = {}
-        for start in starts:
-            passage, score = self._passages[start], self._score(start)
-            score *= (score / max(self._score(starts[0]), 1e-12)) ** FOCUS
-            if subject := sources[passage.source].subject:
-                pulls[Link(start, subject)] = score * (1 - CONTEXT)
-            document, matches = Document(passage.text), self._matches[start]
-            for mention in mentions[start]:
-                first, last = document.sentence_at(mention.start - passage.start)
-                bearing = share(matches, terms(f"{passage.title or ''} {passage.text[first:last]}"))
-                pulls[Link(start, mention.node)] = score * (1 - CONTEXT + CONTEXT * bearing)
+        links = [Link(start, mention.node) for start in starts for mention in mentions[start]]
+        links += [Link(s, node) for s in starts if (node := sources[self._passages[s].source].subject)]
         # The passages of a node that the query names have had their due.
-        holders = self._graph.passages_of({link.node for link in pulls} - self._named, FAN_OUT + 1)
+        holders = self._graph.passages_of({link.node for link in links} - self._named, FAN_OUT + 1)
         return [
-            (pull * strength, passage, link)
-            for link, pull in pulls.items()
+            (self._score(link.passage) * strength, passage, link)
+            for link in dict.fromkeys(links)
             for passage, strength in _strengths(
                 [holder for holder in holders.get(link.node, ()) if holder.passage != link.passage]
             ).items()

@@ -6,11 +6,14 @@ from functools import lru_cache
 
 from structsense.documents.folding import CJK
 from structsense.graph.names import FUNCTION_WORDS, WORD
-from structsense.ontology.words import normal_word, stem
+from structsense.ontology.words import normal_word
 
 TOKEN = re.compile(
     rf"(?:(?<![^\s(=])[-−])?\d+(?:,\d{{3}}(?!\d))*(?:\.\d+)*(?![^\W\d{CJK}]{{3}})|{WORD.pattern}"
 )
+# Lighter than the stemmer of concept names, which would let "Austria" pass for "Australia".
+_INFLECTED = re.compile(r"^(.*[aeiouy].*?)(?:(?<!e)ed|ing)$")
+_DERIVED = re.compile(r"(?<=...)(?:ion|al|us|um|ic|ly|[iy])$|(?<=..)e$|(?<=([bdglmnprt]))\1$")
 _ENDINGS = frozenset({"s", "t", "st", "nd", "rd", "th"})
 
 
@@ -44,7 +47,9 @@ def term(word: str) -> str:
     if not is_symbol and (word.lower() in FUNCTION_WORDS or word in _ENDINGS):
         return ""
     plain = "".join(c for c in unicodedata.normalize("NFKD", word.casefold()) if not unicodedata.combining(c))
-    return stem(normal_word(plain)) if plain.isalpha() else plain
+    if not plain.isalpha():
+        return plain
+    return _DERIVED.sub("", _INFLECTED.sub(r"\1", normal_word(plain)))
 
 
 def share(wanted: set[str], present: set[str]) -> float:

@@ -1,6 +1,7 @@
 """What the agent can do between two thoughts. Each tool adds to the evidence, and says what it found."""
 
 import itertools
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from structsense.crew.question import as_json
@@ -21,6 +22,7 @@ OUTSIDE = {"wiki_search": "wikipedia", "web_search": "web"}
 MAX_FACTS = 8
 _PASSAGE_CHARS = 1000
 _ROWS_CHARS = 1500
+_RELATIONS_SHOWN = 20
 
 
 class Tools:
@@ -52,8 +54,9 @@ class Tools:
         return (self._settings.context_chars or 0) // (1 if query == self.question else 2)
 
     def _search(self, query: str) -> str:
-        found = retrieve(self._graph, query, self._settings, self.avoided)
-        return _listed(self._evidence.add_found(found, query, self._budget(query)))
+        with self._graph.store.reading():
+            found = retrieve(self._graph, query, self._settings, self.avoided)
+            return _listed(self._evidence.add_found(found, query, self._budget(query)))
 
     def _look_up(self, name: str) -> str:
         graph = self._graph
@@ -81,13 +84,16 @@ class Tools:
         """The rows guide the model, but it can cite only the quotes and passages that they matched."""
         limits = Limits(seconds=self._settings.tool_timeout, rows=self._settings.max_rows)
         result = run_cypher(self._graph, query, limits=limits)
+        if not result.rows:
+            relations = Counter(self._graph.store.tally(Statement, "relation")).most_common(_RELATIONS_SHOWN)
+            return f"No rows. The commonest relations are {as_json([name for name, _ in relations])}."
         with self._graph.store.reading():
             self._show_statements([f for row in result.rows for f in row.facts][: self._settings.max_rows])
             passages = {passage.id: Found(passage) for row in result.rows for passage in row.passages}
             self._evidence.add_found(list(passages.values()), self.question, self._budget(query))
         table = as_json([result.columns, *(row.values for row in result.rows)])
         is_cut = result.truncated or len(table) > _ROWS_CHARS
-        return f"{table[:_ROWS_CHARS]}{' There are more rows.' * is_cut}" if result.rows else "No rows."
+        return f"{table[:_ROWS_CHARS]}{' There are more rows.' * is_cut}"
 
     def _show_statements(self, statements: Sequence[Statement]) -> list[str]:
         graph = self._graph
