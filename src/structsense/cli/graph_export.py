@@ -12,6 +12,7 @@ from structsense.graph.export.selection import DEFAULT_NODES
 
 @click.command("export")
 @graph_option
+@click.option("--env_file", metavar="FILE", help="Read variables from this file in place of .env.")
 @click.option("--format", metavar="FORMAT", help=f"{', '.join(FORMATS)}. Default: by the suffix of the path.")
 @click.option(
     "--save_file",
@@ -26,6 +27,7 @@ from structsense.graph.export.selection import DEFAULT_NODES
 @click.option("--max_nodes", type=int, help=f"For html: the most entities shown.  [default: {DEFAULT_NODES}]")
 def command(
     where: str | None,
+    env_file: str | None,
     format: str | None,
     save_file: Path | None,
     around: tuple[str, ...],
@@ -35,6 +37,6 @@ def command(
     from structsense.graph.opening import open_graph
 
     target = save_file if save_file and save_file != Path("-") else sys.stdout.buffer
-    with open_graph(where) as graph:
+    with open_graph(where, env_file=env_file) as graph:
         for note in export_graph(graph, target, format, around=around, max_nodes=max_nodes):
             click.echo(note, err=True)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @click.command("query")
 @click.argument("cypher")
 @graph_option
+@click.option("--env_file", metavar="FILE", help="Read variables from this file in place of .env.")
 @click.option("--param", metavar="NAME=VALUE", multiple=True, help="The value of $NAME: JSON, or else text.")
 @click.option("--evidence", is_flag=True, help="Add the quotes, pages and documents behind each row.")
 @click.option("--max_rows", default=Limits.rows, show_default=True, help="Print no more rows than this.")
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 def command(
     cypher: str,
     where: str | None,
+    env_file: str | None,
     param: tuple[str, ...],
     evidence: bool,
     max_rows: int,
@@ -46,7 +48,7 @@ def command(
 
     text = decode(sys.stdin.buffer.read()) if cypher == "-" else cypher
     limits, parameters = Limits(max_seconds, max_rows, max_megabytes), dict(map(_parameter, param))
-    with open_graph(where) as graph:
+    with open_graph(where, env_file=env_file) as graph:
         found = run_cypher(graph, text, parameters, limits)
         if evidence and "evidence" in found.columns:
             raise ConfigError("--evidence adds a column named evidence. Give yours another name.")

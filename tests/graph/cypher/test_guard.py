@@ -60,12 +60,16 @@ TRICKY = st.lists(st.sampled_from([*"'\"`\\;/*\n\r uβ🧠$", "u0027", "u005c", 
         ("RETURN 'a' =~ '(a+)+b'", "regular expression may have"),
         ("RETURN 'a' =~ '(a' + '+)+b'", "one string"),
         ("RETURN size(range(1, 9999999999))", "directly after UNWIND"),
-        ("WITH [1] AS l RETURN [a IN l | [b IN l | b]]", "cannot hold another"),
+        ("WITH [1] AS l RETURN [a IN l | l]", "only its own variable"),
+        ("RETURN [a IN [[1]] | [b IN a | b]]", "cannot hold another"),
         pytest.param(
             "WITH 'a' AS s " + "WITH s + s AS s " * 40 + "RETURN s", "too many times", id="doubling"
         ),
         pytest.param(
             "WITH ['a'] AS l " + "WITH [x IN l | x + x] AS l " * 40 + "RETURN l", "too many", id="loop"
+        ),
+        pytest.param(
+            "WITH 'a' AS s " + "WITH s + s AS s " * 9 + "RETURN 1 ORDER BY s + s", "too many", id="order"
         ),
         pytest.param("RETURN " + "(" * 400 + "1" + ")" * 400, "nested more than", id="deep"),
         pytest.param("RETURN 1" + " + 1" * 600, "1,000 tokens", id="many"),

@@ -62,6 +62,12 @@ def values(graph, query, **parameters):
             "WITH e, m WHERE e.name =~ '(?i).*a.*' RETURN e.id, coalesce(m.name, '-'), e.aliases[0] ORDER BY e.id",
             [[10, "-", "Ada"], [12, "Analytical Engine", None]],
         ),
+        (
+            "UNWIND [1, 10] AS id OPTIONAL MATCH (e:Entity {id: id}) WITH id, e ORDER BY id "
+            "RETURN substring(e.name, 4), e.aliases[..1], e.aliases[-2], toInteger(e.id)",
+            [[None] * 4, ["Lovelace", ["Ada"], "Ada", 10]],
+        ),
+        ("MATCH (e:Entity) WITH collect(e) AS found RETURN size(found[1..3])", [[2]]),
         ("MATCH (e:Entity) WITH e ORDER BY e.id DESC RETURN collect(e.id)", [[[15, 14, 13, 12, 11, 10]]]),
         (
             "MATCH (e:Entity) WITH e ORDER BY e.id DESC LIMIT 2 RETURN sum(e.id), head(collect(e)).id",

@@ -44,6 +44,13 @@ def test_the_server_refuses_a_write_even_without_the_guard(url):
     assert on_server("MATCH (n:Entity) RETURN n") == []
 
 
+def test_rows_count_against_the_memory_limit(url):
+    with sample_graph(url) as graph, pytest.raises(CypherError, match="lack of memory"):
+        run_cypher(
+            graph, "UNWIND range(1, 900) AS n RETURN $a", {"a": "a" * 10_000}, Limits(300, megabytes=4)
+        )
+
+
 def test_reading_makes_no_graph(url):
     with pytest.raises(ConfigError, match="There is no graph at bolt://"):
         open_store(url, create=False)

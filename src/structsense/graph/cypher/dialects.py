@@ -7,8 +7,11 @@ from structsense.graph.cypher.model import NEO4J_LABEL, NEO4J_TYPE, RELATIONSHIP
 AGGREGATES = ("count", "collect", "min", "max", "sum", "avg")
 _SHARED = ("toLower", "toUpper", "trim", "ltrim", "rtrim", "size", "abs", "ceil", "floor", "sqrt", "log10")
 _OF_PATHS = ("length", "nodes", "relationships")
-# Null for an empty list, where ladybug would raise an error.
-_ITEM = "list_extract(CASE WHEN size({{0}}) > 0 THEN {{0}} END, {})"
+# In ladybug, a null in the first row makes a function of three arguments give null for every row.
+_SUBSTRING = "(CASE WHEN ({0}) IS NOT NULL THEN substring(coalesce({0}, ''), ({1}) + 1, LENGTH) END)"
+_SLICE = "(CASE WHEN ({0}) IS NOT NULL THEN list_slice(coalesce({0}, []), {1}, {2}) END)"
+# An index past the end is an error there, and not null.
+_ITEM = "list_extract({0}, CASE WHEN size({0}) >= abs(INDEX) THEN INDEX END)"
 
 FUNCTIONS: dict[str, dict[int, str]] = {
     **{name: {1: name + "({})"} for name in (*AGGREGATES, *_SHARED, *_OF_PATHS)},
@@ -17,12 +20,12 @@ FUNCTIONS: dict[str, dict[int, str]] = {
     "sum": {1: "coalesce(sum({}), 0)"},
     "round": {1: "round(CAST({} AS DOUBLE), 0)", 2: "round(CAST({} AS DOUBLE), {})"},
     "split": {2: "string_split({}, {})"},
-    "substring": {2: "substring({}, ({}) + 1, 1000000000)", 3: "substring({}, ({}) + 1, {})"},
-    "head": {1: _ITEM.format(1)},
-    "last": {1: _ITEM.format(-1)},
+    "substring": {2: _SUBSTRING.replace("LENGTH", "1000000000"), 3: _SUBSTRING.replace("LENGTH", "{2}")},
+    "head": {1: _ITEM.replace("INDEX", "1")},
+    "last": {1: _ITEM.replace("INDEX", "-1")},
     "toString": {1: "CAST({} AS STRING)"},
     "toFloat": {1: "CAST({} AS DOUBLE)"},
-    "toInteger": {1: "CAST(split_part(CAST({} AS STRING), '.', 1) AS INT64)"},
+    "toInteger": {1: "CAST(regexp_extract(CAST({} AS STRING), '[^.]*') AS INT64)"},
     "startNode": {1: "start_node({})"},
     "endNode": {1: "end_node({})"},
 }
@@ -44,6 +47,8 @@ class Dialect(Protocol):
     def path(self, path: str, shortest: str | None) -> str: ...
 
     def call(self, function: str, arguments: list[str]) -> str: ...
+
+    def item(self, items: str, index: int) -> str: ...
 
     def part(self, items: str, start: int, end: int | None) -> str: ...
 
@@ -69,9 +74,12 @@ class Ladybug:
     def call(self, function: str, arguments: list[str]) -> str:
         return FUNCTIONS[function][len(arguments)].format(*arguments)
 
+    def item(self, items: str, index: int) -> str:
+        return _ITEM.replace("INDEX", str(index + (index >= 0))).format(items)
+
     def part(self, items: str, start: int, end: int | None) -> str:
         """Its lists count from 1, and a slice includes its end."""
-        return f"list_slice({items}, {start + (start >= 0)}, {-1 if end is None else end - (end < 0)})"
+        return _SLICE.format(items, start + (start >= 0), -1 if end is None else end - (end < 0))
 
     def each(self, variable: str, items: str, condition: str | None, result: str | None) -> str:
         kept = f"list_filter({items}, {variable} -> {condition})" if condition else items
@@ -97,6 +105,9 @@ class Neo4j:
 
     def call(self, function: str, arguments: list[str]) -> str:
         return f"{function}({', '.join(arguments)})"
+
+    def item(self, items: str, index: int) -> str:
+        return f"{items}[{index}]"
 
     def part(self, items: str, start: int, end: int | None) -> str:
         return f"{items}[{start}..{'' if end is None else end}]"

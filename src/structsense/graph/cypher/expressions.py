@@ -82,6 +82,8 @@ class Expressions(ABC):
         while following := self._operation():
             parts.append(following)
         self._depth -= 1
+        if self.copies > MAX_COPIES:
+            self.tokens.fail("It copies a value too many times.", self.tokens.peek(-1))
         return " ".join(parts)
 
     def map(self) -> str:
@@ -139,7 +141,7 @@ class Expressions(ABC):
         elif start is None:
             self.tokens.fail("An index must be a whole number.")
         else:
-            text = self.dialect.call("head", [self.dialect.part(items, start, start + 1 or None)])
+            text = self.dialect.item(items, start)
         self.tokens.expect("]")
         return text
 
@@ -195,7 +197,8 @@ class Expressions(ABC):
             tokens.expect("(")
             return self._call(name)
         if token.value not in self.scope:
-            tokens.fail("No variable has this name. Text needs quotes.", token)
+            in_loop = "A loop over a list sees only its own variable. Use UNWIND."
+            tokens.fail(in_loop if self._in_loop else "No variable has this name. Text needs quotes.", token)
         self.copies += self.scope[token.value].copies
         return quoted_name(token.value)
 
@@ -227,7 +230,7 @@ class Expressions(ABC):
         items = self.expression()
         size, self._in_loop = self.copies - before, True
         with self.inner_scope():
-            self.scope[name] = Variable(copies=0)
+            self.scope = {name: Variable(copies=0)}  # ladybug takes any other variable from the wrong row
             condition = self.expression() if tokens.take("WHERE") else None
             self.copies, first = 0, tokens.position
             result = self.expression() if closer == "]" and tokens.take("|") else None

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from structsense.graph.cypher.dialects import AGGREGATES, Dialect, quoted_name
-from structsense.graph.cypher.expressions import MAX_COPIES, Variable
+from structsense.graph.cypher.expressions import Variable
 from structsense.graph.cypher.patterns import UNNAMED, Patterns
 
 MOST_COLLECTED = 20
@@ -143,8 +143,6 @@ class _Query(Patterns):
         return _Item(text, name, variable)
 
     def _counted(self) -> Variable:
-        if self.copies > MAX_COPIES:
-            self.tokens.fail("It copies a value too many times.", self.tokens.peek(-1))
         return Variable(max(self.copies, 1))
 
     def _order(self) -> str:

@@ -69,11 +69,11 @@ function drawNetwork(colours) {
       color: { color: OTHER, highlight: link, hover: link },
       font: { color: themed("--faint"), size: 12, strokeWidth: 4, strokeColor: paper, align: "middle" },
     },
-    layout: { randomSeed: 1, improvedLayout: false },
+    layout: { randomSeed: 1, improvedLayout: isSmall },
     interaction: { hover: true, tooltipDelay: 150 },
     physics: {
       solver: "forceAtlas2Based",
-      forceAtlas2Based: isSmall ? { springLength: 130 } : { springLength: 70, centralGravity: 0.02 },
+      forceAtlas2Based: isSmall ? { springLength: 130, gravitationalConstant: -90 } : { springLength: 70, centralGravity: 0.02 },
       stabilization: { iterations: LAYOUT_STEPS, updateInterval: 20 },
     },
   });

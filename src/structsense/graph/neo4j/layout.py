@@ -39,21 +39,19 @@ class Shape:
 
     def find(self, field: str, *, limited: bool) -> str:
         limit = "LIMIT $limit" if limited else ""
-        if field == "keys":
-            holders = (
-                f"MATCH (k:{KEY}) WHERE k.key = value AND k.node IS NOT NULL WITH k ORDER BY k.node {limit}"
-            )
-            found = f"{holders} MATCH {self.pattern} WHERE r.id = k.node RETURN r ORDER BY r.id"
-        elif field == "id":
-            found = f"MATCH {self.pattern} WHERE r.id = value RETURN r"
-        else:  # the test of the id lets the index on both give the order
-            found = f"MATCH {self.pattern} WHERE r.{field} = value AND r.id IS NOT NULL RETURN r ORDER BY r.id {limit}"
-        return f"UNWIND $values AS value CALL (value) {{ {found} }} RETURN {self.columns}"
+        if field == "id":
+            found = self._by_id("value")
+        elif field == "keys":
+            holders = _ordered(KEY, f"(r:{KEY})", "key", "node")
+            found = f"{holders} {limit} WITH r.node AS id CALL (id) {{ {self._by_id('id')} RETURN r }}"
+        else:
+            found = f"{_ordered(self.name, self.pattern, field, 'id')} {limit}"
+        return f"UNWIND $values AS value CALL (value) {{ {found} RETURN r }} RETURN {self.columns}"
 
     def put(self) -> Iterator[str]:
         rows = "UNWIND $rows AS row"
         if self.is_relationship:  # deleted first, since a relationship cannot be given other ends
-            yield f"{rows} MATCH {self.pattern} WHERE r.id = row.id DELETE r"
+            yield f"{rows} {self._by_id('row.id')} DELETE r"
             yield f"{rows} {self._ends()} CREATE (a)-[r:{self.name}]->(b) SET r = row"
             return
         shared = f", r:{NEO4J_LABEL}" if self.kind in _QUERIED else ""
@@ -61,19 +59,32 @@ class Shape:
         if self.kind is Passage:
             yield f"{rows} {self._ends()} MERGE (a)-[:{NEO4J_TYPE}{_LINKS[Passage]}]->(b)"
         if self.kind is Node:
-            yield f"{rows} MATCH (k:{KEY} {{node: row.id}}) DELETE k"
-            yield f"{rows} UNWIND row.keys AS key MERGE (:{KEY} {{key: key, node: row.id}})"
+            yield f"{rows} MATCH (k:{KEY} {{node: row.id}}) USING INDEX SEEK k:{KEY}(node) DELETE k"
+            yield f"{rows} UNWIND row.keys AS key WITH DISTINCT key, row.id AS id CREATE (:{KEY} {{key: key, node: id}})"
 
     def delete(self) -> Iterator[str]:
-        how = "DELETE" if self.is_relationship else "DETACH DELETE"
-        yield f"UNWIND $ids AS id MATCH {self.pattern} WHERE r.id = id {how} r"
+        yield f"UNWIND $ids AS id {self._by_id('id')} {'DELETE' if self.is_relationship else 'DETACH DELETE'} r"
         if self.kind is Node:
-            yield f"UNWIND $ids AS id MATCH (k:{KEY} {{node: id}}) DELETE k"
+            yield f"UNWIND $ids AS id MATCH (k:{KEY} {{node: id}}) USING INDEX SEEK k:{KEY}(node) DELETE k"
+
+    def _by_id(self, value: str) -> str:
+        return f"MATCH {self.pattern} USING INDEX SEEK r:{self.name}(id) WHERE r.id = {value}"
 
     def _ends(self) -> str:
         link = RELATIONSHIPS[_LINKS[self.kind]]
         ends = zip("ab", link.labels, link.ends, strict=True)
         return " ".join(f"MATCH ({end}:{NEO4J_LABEL}{label} {{id: row.{id_}}})" for end, label, id_ in ends)
+
+
+def _ordered(name: str, pattern: str, field: str, order: str) -> str:
+    """The index gives the order, so a hub costs no more than its limit.
+
+    It is named, since a plan made while the graph was small would scan, and plans are kept.
+    """
+    return (
+        f"MATCH {pattern} USING INDEX SEEK r:{name}({field}, {order}) "
+        f"WHERE r.{field} = value AND r.{order} IS NOT NULL WITH r ORDER BY r.{field}, r.{order}"
+    )
 
 
 SHAPES: dict[type, Shape] = {kind: Shape(kind) for kind in LOOKUPS}

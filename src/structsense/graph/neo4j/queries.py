@@ -3,6 +3,7 @@
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import islice
 from typing import Any
 
 from neo4j.exceptions import Neo4jError
@@ -47,8 +48,13 @@ def _rows(connection: Connection, query: Checked, limits: Limits, mark: str) -> 
         with connection.session(writes=False, fetch_size=limits.rows + 1) as session:
             # Never committed: closing the session rolls it back. The server's timeout holds if this process dies.
             transaction = session.begin_transaction({"structsense": mark}, limits.seconds)
-            records = transaction.run(query.text, query.parameters).fetch(limits.rows + 1)
-            return [[_plain(value) for value in record] for record in records]
+            rows, size = [], 0
+            for record in islice(transaction.run(query.text, query.parameters), limits.rows + 1):
+                rows.append([_plain(value) for value in record])
+                size += len(repr(rows[-1]))  # rows that the server has sent are no longer in its estimate
+                if size > limits.megabytes * MEGABYTE:
+                    raise limits.too_large()
+            return rows
     except Neo4jError as error:
         if "TimedOut" in str(error.code):
             raise limits.too_slow() from None
