@@ -52,15 +52,18 @@ def command(question: Sequence[str], where: str | None, **arguments: Any) -> Non
     asked = {name: arguments.pop(name) for name in ("classic", "uncertainty")}
     asked["on_step"] = _show_step if is_verbose else None
     asked["choose"] = _choose if sys.stdin.isatty() and sys.stderr.isatty() else None
-    with ReActQAAgent(
-        where, **{_SETTINGS.get(name, name): value for name, value in arguments.items()}
-    ) as agent:
+    with ReActQAAgent(where, **agent_arguments(arguments)) as agent:
         answer = agent.answer_question(" ".join(question), **asked)
     click.echo(json.dumps(answer.to_json(), indent=2) if as_json else "\n".join(_lines(answer)))
     for note in _notes(answer):
         click.echo(clean(note), err=True)
     if answer.errors:
         sys.exit(PARTIAL)
+
+
+def agent_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Give the options the names that the agent knows them by."""
+    return {_SETTINGS.get(name, name): value for name, value in arguments.items()}
 
 
 def _lines(answer: "Answer") -> Iterator[str]:

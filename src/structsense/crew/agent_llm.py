@@ -144,6 +144,8 @@ class AgentLLM(ClientLLM):
                 reply_tokens=question.reply_tokens,
                 is_divisible=question.is_divisible,
                 stop=["\nObservation:"] if has_tools else (),
+                sample=question.sample,
+                temperature=question.temperature,
             )
 
         llm.connect(client, stage.endpoint, request)

@@ -87,13 +87,14 @@ class ReActQAAgent:
             self._searches["web_search"] = Tavily(
                 environment, chosen.tool_timeout, chosen.tool_call_max_retries
             )
-        self._extractor: dict[str, Any] = {
+        self.extractor: dict[str, Any] = {
             "model": model or (loaded.llm.model if loaded.llm else "local"),
             "base_url": None if endpoint.provider == "local" else endpoint.base_url,
             "api_key": endpoint.api_key,
             "env_file": env_file,
             "no_cache": no_cache,
         }
+        """What a graph `Builder` needs to read a text with this agent's model."""
         self.graph = graph if isinstance(graph, Graph) else open_graph(graph, env_file=env_file)
         self._owns_graph, self._is_closed = self.graph is not graph, False
 
@@ -195,7 +196,7 @@ class ReActQAAgent:
         step, started = Step("add", page.url), time.perf_counter()
         try:
             item = Item.from_text(page.text, key=page.url, title=page.title, kind=page.source)
-            draft = await Builder(self.graph, **self._extractor).draft(item)
+            draft = await Builder(self.graph, **self.extractor).draft(item)
             step.usage = draft.usage
             await asyncio.to_thread(add, self.graph, draft)
             step.observation = f"Added {page.title} as a {page.source} source, with {len(draft.facts)} facts."
