@@ -100,6 +100,7 @@ def test_the_menu_opens_the_editor_shows_the_difference_and_asks_again(run, serv
     assert '- {"entity": "mouse"' in shown
     assert shown.count("3. Open editor to provide feedback") == 2
     assert not out.strip()
+    assert "mouse" not in by_text(run(enable_human_feedback=False))
 
 
 def test_abort_keeps_the_judges_result_and_ends_the_run(run, server, reviewer):
@@ -108,6 +109,7 @@ def test_abort_keeps_the_judges_result_and_ends_the_run(run, server, reviewer):
     result = run(plain_config(later={"description": "Sum up.", "agent_id": "judge_agent"}))
     assert ("mouse" in by_text(result), result["human_feedback_skipped"]) == (True, True)
     assert "stage_outputs" not in result
+    assert "mouse" in by_text(run(enable_human_feedback=False))
 
 
 @pytest.mark.parametrize(("choices", "skipped"), [("1", None), ("4", True), ("391", None)])

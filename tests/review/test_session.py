@@ -8,6 +8,7 @@ from scripted import failure
 
 from structsense.errors import ConfigError, ModelError
 from structsense.export.contents import load_contents
+from structsense.export.mappings import render_sssom
 from structsense.export.tables import make_tables
 from structsense.facts.format import Result
 from structsense.review.session import Session
@@ -44,7 +45,7 @@ def test_each_kind_of_decision_shows_in_the_result():
         9,
         8,
     )
-    assert "decisions" not in [table.name for table in make_tables(load_contents(result))]
+    assert "review_decisions" not in [table.name for table in make_tables(load_contents(result))]
 
 
 def test_a_decision_covers_the_spelling_with_a_sentences_capital():
@@ -94,6 +95,14 @@ def test_relations_follow_their_entities():
         changes = session.reject(id_of(session, "Epilepsy"))
         assert [item.kind for item in changes.items].count("relation") == 2
         assert labelled(session.result()) == [("DG", "BRAIN_REGION"), ("granule cells", "CELL_TYPE")]
+
+
+def test_a_relation_that_is_brought_back_takes_its_ends_out_of_rejected():
+    with Session(result_of(RELATIONS, "relations", scores={})) as session:
+        session.reject(makes := id_of(session, "DG → makes → granule cells"))
+        assert reasons(session.result()) == ["removed by the reviewer", *["no record refers to it"] * 2]
+        session.accept(makes)
+        assert (session.result()["rejected"], list(statuses(session).values())) == ([], ["accepted"])
 
 
 def test_a_relation_is_added_and_changed_with_its_ends():
@@ -158,6 +167,8 @@ def test_concepts_are_searched_chosen_and_found_for_what_is_added(run):
         match = session.search_concepts("cerebellar granule cell")[0]
         [cells] = session.choose_concept(id_of(session, "granule cells"), match.curie).items
         [added] = session.add_mention(len(TEXT) + 5, len(TEXT) + 13, "BRAIN_REGION").items
+        table = render_sssom(load_contents(session.result())).data.decode()
+    assert "CL:0001031\tcerebellar granule cell\tsemapv:ManualMappingCuration" in table
     assert (cells.concept.match.curie, cells.concept.provenance) == ("CL:0001031", "reviewer")
     assert added.concept.match.curie == "UBERON:0001876"
 
@@ -176,7 +187,7 @@ def test_the_agents_edits_are_one_decision(server):
         session.undo()
         assert statuses(session) == {"dentate gyrus": "rejected"}
         server.scripts["feedback"] = failure(400)
-        with pytest.raises(ModelError, match="did not get the feedback 'Again.'"):
+        with pytest.raises(ModelError, match="did not get the feedback 'Again"):
             session.give_feedback("Again.")
 
 

@@ -71,9 +71,10 @@ async def _take_once(run: Run, stage: Stage, feedback: str) -> None:
     decision_id = hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:12]
     if await asyncio.to_thread(repeat_feedback, run, decision_id):
         await _conclude(run, stage)
-    else:
-        applied = await _apply_feedback(run, stage, feedback, decision_id)
-        await asyncio.to_thread(remember, run, [applied] if applied else [])
+    elif applied := await _apply_feedback(run, stage, feedback, decision_id):
+        await asyncio.to_thread(remember, run, [applied])
+    elif await asyncio.to_thread(repeat_feedback, run, None):  # the agent has failed where it once did not
+        await _conclude(run, stage)
 
 
 async def _review(run: Run, stage: Stage) -> None:

@@ -25,7 +25,7 @@ def recall(run: Run) -> None:
         _sync(run, docket, next((d.id for d in last if d.feedback == run.feedback), None))
 
 
-def repeat_feedback(run: Run, decision_id: str) -> bool:
+def repeat_feedback(run: Run, decision_id: str | None) -> bool:
     """Apply the edits that the run's feedback made of other items in an earlier run. Tell whether there were any."""
     if run.settings.no_decisions:
         return False

@@ -4,7 +4,7 @@ import copy
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from structsense.documents.document import Chunk, Document, Span
@@ -18,8 +18,14 @@ _KEPT_WORDS = 0.6
 
 
 def is_revision(old: str, new: str) -> bool:
-    before, after = (set(pairwise(re.findall(r"\w+", text.casefold()))) for text in (old, new))
-    return len(before & after) >= max(1, _KEPT_WORDS * len(before))
+    """A short text that a much longer one merely holds is not its earlier version."""
+    before, after = _word_pairs(old), _word_pairs(new)
+    return len(before & after) >= max(1, _KEPT_WORDS * len(before), _KEPT_WORDS / 2 * len(after))
+
+
+@lru_cache(maxsize=2)
+def _word_pairs(text: str) -> frozenset[tuple[str, str]]:
+    return frozenset(pairwise(re.findall(r"\w+", text.casefold())))
 
 
 class Anchors:

@@ -10,7 +10,7 @@ from structsense.cases.records import Answer, Case, task_of
 from structsense.documents.document import Document, Span
 from structsense.facts.findings import Entity, Findings, Item, Record, plain, spans_of
 from structsense.facts.format import Decision, Ruling
-from structsense.facts.opening import read_item
+from structsense.facts.opening import read_sides
 from structsense.schemas.reply import quote_key
 from structsense.schemas.schema import Schema, element, properties
 
@@ -48,7 +48,7 @@ class _Teacher:
     def cases(self, rulings: Sequence[Ruling]) -> Iterator[Case]:
         decided: dict[Sentences, None] = {}
         for ruling in rulings:
-            wrong, right = (side and read_item(side, self._schema) for side in (ruling.wrong, ruling.right))
+            wrong, right = read_sides(ruling, self._schema)
             for item in (item for item in (wrong, right) if item and self._is_asked(item)):
                 decided |= dict.fromkeys(self._passages(item))
             if wrong and self._is_asked(wrong) and (passages := self._passages(wrong)):

@@ -45,4 +45,5 @@ def preferred(store: DecisionStore, queries: Sequence[Query], lineage: str | Non
 
 def _key(query: Query) -> tuple[str, str, str]:
     term, label = Entity(query.text, (query.label or "").casefold(), []).meaning
-    return term, json.dumps(label), " ".join((query.long_form or "").casefold().split())
+    long_form = " ".join((query.long_form or "").casefold().split())
+    return json.dumps(term), json.dumps(label), long_form  # a model's words need not be valid Unicode

@@ -12,7 +12,7 @@ from structsense.facts.editing import Editor, fit_label
 from structsense.facts.findings import Entity, Item, Record
 from structsense.facts.format import Applied, Decision, Outcome, Ruling
 from structsense.facts.mentions import entities_at
-from structsense.facts.opening import read_item
+from structsense.facts.opening import read_sides
 from structsense.facts.values import Unfit, fit_value
 from structsense.schemas.schema import Schema
 
@@ -51,7 +51,7 @@ class _Replay:
 
     def run(self) -> None:
         ruling, schema = self._ruling, self._catalogue.schema
-        wrong, right = (side and read_item(side, schema) for side in (ruling.wrong, ruling.right))
+        wrong, right = read_sides(ruling, schema)
         if right:
             _fit(right, schema)
         if isinstance(right, Entity):
@@ -82,7 +82,10 @@ class _Replay:
 
     def _keep_mention(self, wrong: Entity, right: Entity) -> None:
         editor, document = self._editor, self._catalogue.document
-        found = {entity: rest for subject in (wrong, right) for entity, *rest in self._mentions_like(subject)}
+        found: dict[Entity, tuple[bool, Sequence[Span]]] = {}
+        for entity, is_meant, places in (*self._mentions_like(wrong), *self._mentions_like(right)):
+            if is_meant or entity not in found:
+                found[entity] = is_meant, places
         met: list[Span] = []
         for entity, (is_meant, places) in found.items():
             if is_meant:

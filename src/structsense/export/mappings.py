@@ -1,15 +1,18 @@
 """The concepts of a result as an SSSOM mapping set."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from structsense.errors import ConfigError
 from structsense.export.characters import visible
 from structsense.export.contents import Contents, Mention, as_text, text_of
 from structsense.export.formats import Rendered
-from structsense.export.sssom import write_sssom
+from structsense.export.sssom import MANUAL, write_sssom
+from structsense.facts.findings import Alignment
 from structsense.facts.format import Aligned
 from structsense.facts.opening import read_alignment
+from structsense.ontology.records import Lookup
 
 _PARTIAL = b"#mapping_set_description: From a partial result, so terms may be missing.\n"
 
@@ -20,7 +23,7 @@ def render_sssom(contents: Contents) -> Rendered:
     for entry in contents.entries:
         terms += [(as_text(proof.value), proof) for proof in (*entry.saved.evidence, *entry.saved.conflicts)]
     rows = [
-        (visible(" ".join(term.split())), found.lookup)
+        (visible(" ".join(term.split())), _lookup(found))
         for term, item in terms
         if (found := read_alignment(item))
     ]
@@ -35,3 +38,9 @@ def render_sssom(contents: Contents) -> Rendered:
     failed = {term for term, lookup in rows if lookup.error and not lookup.matches}
     notes = [f"Terms left out because their lookup failed: {len(failed):,}."] if failed else []
     return Rendered(_PARTIAL + data if contents.result.errors else data, notes)
+
+
+def _lookup(found: Alignment) -> Lookup:
+    if found.provenance not in ("reviewer", "preferred_mapping"):
+        return found.lookup
+    return Lookup(tuple(replace(match, method=MANUAL) for match in found.lookup.matches[:1]))

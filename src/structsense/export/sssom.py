@@ -16,6 +16,9 @@ from structsense.ontology.formats.identifiers import split_iri
 from structsense.ontology.records import Lookup, Match
 from structsense.storage import atomic_path
 
+MANUAL = "manual"
+"""The method of a match that a person chose."""
+
 _COLUMNS = (
     "subject_id",
     "subject_label",
@@ -39,6 +42,13 @@ _BUILT_IN = {
     "sssom": "https://w3id.org/sssom/",
 }
 _OURS = {"structsense.term": "urn:structsense.term:", "structsense.ontology": "urn:structsense.ontology:"}
+# The score and the matched name of a chosen concept are those of the reviewer's search, not of the term.
+_CURATED = {
+    "predicate_id": "skos:exactMatch",
+    "mapping_justification": "semapv:ManualMappingCuration",
+    "confidence": "",
+    "match_string": "",
+}
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _LOOSE_SYNONYM = re.compile(r"(?:related|broad|narrow) synonym")
 _PREFIX = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
@@ -91,7 +101,7 @@ def _line(term: str, match: Match, rank: int, prefixes: dict[str, str]) -> dict[
     same_name = term.casefold().split() == match.matched_name.casefold().split()
     same_name |= match.method.startswith(("exact ", "normalised "))
     same_meaning = same_name and rank == 0 and not _LOOSE_SYNONYM.search(match.method)
-    return _line_without_match(term) | {
+    line = _line_without_match(term) | {
         "predicate_id": "skos:exactMatch" if same_meaning else "skos:closeMatch",
         "object_id": _declared_curie(match, prefixes),
         "object_label": match.ontology_label,
@@ -101,6 +111,7 @@ def _line(term: str, match: Match, rank: int, prefixes: dict[str, str]) -> dict[
         "confidence": "" if math.isnan(match.score) else f"{match.score:.4f}",
         "match_string": match.matched_name.replace("|", r"\|"),
     }
+    return line | _CURATED if match.method == MANUAL else line
 
 
 def _declared_curie(match: Match, prefixes: dict[str, str]) -> str:

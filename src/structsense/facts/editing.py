@@ -18,6 +18,7 @@ from structsense.facts.mentions import NOT_IN_TEXT, entities_at, label_key
 from structsense.facts.opening import read_item
 from structsense.facts.support import sentence_around
 from structsense.facts.values import Unfit, fit_value, is_blank
+from structsense.llm.replies import as_list
 from structsense.ontology.records import Lookup
 from structsense.schemas.schema import LABEL_KEYS, TEXT_KEYS, Schema, element, properties
 
@@ -202,9 +203,8 @@ class Editor:
 
     def _recalled(self, new: set[str | None]) -> list[tuple[int, Rejected]]:
         back = [_placed(item) for item in self.journal.standing if name_of(item) in new]
-        bare = [{key: value for key, value in shown.items() if key != "spans"} for shown in back]
         entries = enumerate(self.catalogue.findings.rejected if back else ())
-        return [(position, entry) for position, entry in entries if entry.item in back or entry.item in bare]
+        return [(place, entry) for place, entry in entries if any(_is_of(entry.item, one) for one in back)]
 
     def _ruling(self, action: Any, wrong: Snapshot | None, item: Item | None) -> Ruling:
         right = item and self.journal.survivor(item)
@@ -216,7 +216,7 @@ class Editor:
             for other in self.catalogue.alike(subject)
             if other is not right and not (isinstance(other, Entity) and _has_label_of(other, right))
         }
-        kept = right and self.journal.snapshot(right)
+        kept = self.journal.snapshot(right) if right else None
         return Ruling(action=action, wrong=wrong, right=kept, spared=list(spared.items()))
 
     def _keep(self, item: Item, outcome: Outcome) -> None:
@@ -257,8 +257,7 @@ class Editor:
         held = [(r, own) for r in records for end, own in ends_in(r.fields) if own and end.entity is entity]
         for _, own in held:
             label = str(fit_value(label, own.schema))
-        for item in (entity, *records):
-            self.journal.touch(item)
+        self._touch_with(entity, records)
         entity.label, entity.label_alignment = label, None
         if entity.alignment and entity.alignment.provenance != "reviewer":
             entity.alignment = None
@@ -280,14 +279,18 @@ class Editor:
         for record, draft in drafts.items():
             for path in (path for path, value in record.values() if value.entity is entity):
                 draft.fields = changed_fields(document, draft, Change(path, text))
-        for item in (entity, *drafts):
-            self.journal.touch(item)
+        self._touch_with(entity, list(drafts))
         entity.text, entity.spans, entity.alignment = spellings[0].text, spellings[0].spans, None
         for other in spellings[1:]:
             self.put(other, "added")
         for record, draft in drafts.items():
             record.fields = draft.fields
             _void_score(record)
+
+    def _touch_with(self, entity: Entity, records: Sequence[Record]) -> None:
+        self.journal.touch(entity)
+        for record in records:
+            self.journal.touch(record)
 
     def _change_record(self, record: Record, change: Change) -> None:
         fields = changed_fields(self._document, record, change)
@@ -319,3 +322,12 @@ def _content(item: Item) -> Any:
 
 def _placed(item: Item) -> dict[str, Any]:
     return described(item) | {"spans": [list(span) for span in spans_of(item)]}
+
+
+def _is_of(rejected: Any, placed: dict[str, Any]) -> bool:
+    """Tell whether an entry of `rejected` is about an item, and about no place that the item lacks."""
+    if not isinstance(rejected, dict):
+        return False
+    names = (rejected.keys() | placed.keys()) - {"judge_score", "remarks", "spans"}
+    is_same = all(rejected.get(name) == placed.get(name) for name in names)
+    return is_same and all(span in placed["spans"] for span in as_list(rejected.get("spans")))

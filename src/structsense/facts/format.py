@@ -278,7 +278,7 @@ class Result(Evidenced):
     stage_outputs: dict[str, Any] = {}
     """The reply of each stage that has a name of the user's own."""
     edits: list[Edit] = []
-    decisions: list[Applied] = []
+    review_decisions: list[Applied] = []
     """They travel with the file, so that a review can go on anywhere."""
     collection: str | None = None
     """Where a review of this result keeps its decisions and cases."""

@@ -93,12 +93,18 @@ def ground_reply(
     return findings
 
 
-def combine(document: Document, parts: Iterable[Findings], stage: str) -> Findings:
-    """Merge into the first part what the others found."""
-    whole, *others = parts
-    for part in others:
+def absorb(whole: Findings, parts: Iterable[Findings]) -> Findings:
+    """Add to `whole` what the parts found, without merging anything."""
+    for part in parts:
         for name in ("entities", "key_terms", "records", "rejected", "errors", "trajectory"):
             getattr(whole, name).extend(getattr(part, name))
+    return whole
+
+
+def combine(document: Document, parts: Iterable[Findings], stage: str) -> Findings:
+    """Merge into the first part what the others found."""
+    first, *others = parts
+    whole = absorb(first, others)
     if whole.records:
         whole.records = Merger(document.abbreviations).records(whole.records)
         keys = list(dict.fromkeys(record.key for record in whole.records))

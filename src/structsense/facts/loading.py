@@ -23,7 +23,7 @@ from structsense.facts.format import (
 )
 from structsense.facts.grounding import combine, ground_reply, shape_reply
 from structsense.facts.mentions import entities_at
-from structsense.facts.opening import own_fields, read_record, restore_marks
+from structsense.facts.opening import check_decisions, own_fields, read_record, restore_marks
 from structsense.facts.records import field_schema
 from structsense.llm.replies import as_list
 from structsense.schemas.reply import holds_records
@@ -106,7 +106,8 @@ class _Loader:
                 f"{self._stage} was saved from another text, and was anchored again by quote."
             )
         else:
-            findings.decisions = result.decisions
+            check_decisions(result, self._schema, f"What was preloaded for {self._stage}")
+            findings.decisions = result.review_decisions
         for key, saved in result.records():
             self._add_record(key, saved, isinstance((result.model_extra or {}).get(key), list))
         for key, members in (result.model_extra or {}).items():  # records that a person has added to the file

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from structsense.documents.document import Aside, Document, Section, Span, Table
-from structsense.facts.findings import Alignment, Entity, Item, Node, Record, Value, Verdict
+from structsense.errors import ConfigError
+from structsense.facts.findings import Alignment, Entity, Item, Node, Record, Value, Verdict, spans_of
 from structsense.facts.format import (
     AUTO_APPROVED,
     Aligned,
@@ -17,13 +18,14 @@ from structsense.facts.format import (
     ResultEntity,
     ResultRecord,
     ResultTerm,
+    Ruling,
     Snapshot,
 )
 from structsense.facts.records import field_schema
 from structsense.facts.writing import ItemWriter, own_keys
 from structsense.llm.request import JsonSchema
 from structsense.ontology.records import Lookup, Match
-from structsense.schemas.schema import MENTION_KEYS, Schema, element
+from structsense.schemas.schema import MENTION_KEYS, Schema, element, properties
 
 _STAND_INS = ("direct-api: default score", "auto-approved: no items or API key")
 """The remarks with which structsense marks a score that no judge gave."""
@@ -70,6 +72,37 @@ def read_item(snapshot: Snapshot, schema: Schema) -> Item:
     return entity
 
 
+def read_sides(ruling: Ruling, schema: Schema) -> tuple[Item | None, Item | None]:
+    """Return what was wrong and what is right."""
+    wrong, right = (read_item(side, schema) if side else None for side in (ruling.wrong, ruling.right))
+    return wrong, right
+
+
+def check_decisions(result: Result, schema: Schema, origin: str) -> None:
+    """Refuse a file whose decisions could be neither applied nor undone, before any of them is stored."""
+    for applied in result.review_decisions:
+        sides = [(ruling.wrong, ruling.right) for ruling in applied.rulings]
+        try:
+            items = [read_item(side, schema) for pair in sides for side in pair if side]
+            removed = [read_item(effect.before, schema) for effect in applied.effects if effect.before]
+            spans = [span for item in (*items, *removed) for span in spans_of(item)]
+            is_sound = (
+                all(map(any, sides))
+                and all(effect.before or effect.after for effect in applied.effects)
+                and all(spans_of(item) for item in (*removed, *(i for i in items if isinstance(i, Record))))
+                and all(
+                    isinstance(i, Record) or type(i.text) is type(i.label) is str for i in (*items, *removed)
+                )
+                and all(0 <= start < end <= len(result.document.text) for start, end in spans)
+            )
+        except (LookupError, TypeError, AttributeError, ValueError):
+            is_sound = False
+        if not is_sound:
+            raise ConfigError(
+                f"{origin}: the decision {applied.id} is damaged. Delete it from `review_decisions`."
+            )
+
+
 def _trusted_record(snapshot: Snapshot, schema: Schema) -> Record:
     saved = ResultRecord.model_validate(snapshot.saved)
     proved = {entry.field.replace("[", ".").split(".")[0] for entry in saved.evidence}
@@ -111,7 +144,8 @@ def read_record(
         return Value(entry.value, node, spans, entry.inferred, alignment=read_alignment(entry))
 
     def read_fields(given: Mapping[str, Any], node: JsonSchema, prefix: str) -> dict[str, Node]:
-        fields = {name: read(value, field_schema(node, name), prefix + name) for name, value in given.items()}
+        names = {**properties(node), **given}  # in the schema's order, even if the file's keys were sorted
+        fields = {name: read(given.get(name), field_schema(node, name), prefix + name) for name in names}
         return {name: inner for name, inner in fields.items() if inner}
 
     def read(value: Any, node: JsonSchema, path: str) -> "Node | None":

@@ -10,7 +10,7 @@ from structsense.facts.findings import Entity, Findings, Item, Record
 from structsense.facts.format import RECORD_KEYS, Snapshot, is_record
 from structsense.facts.legacy_keys import concept_mapping, verification_keys
 from structsense.facts.loading import read_result
-from structsense.facts.opening import document_of, read_item
+from structsense.facts.opening import check_decisions, document_of, read_item
 from structsense.facts.writing import ItemWriter, Json, empty_value, review_keys
 from structsense.llm.replies import as_list
 from structsense.schemas.repository import SchemaRepository
@@ -24,6 +24,7 @@ class OpenResult:
         if self.document.sha256 != result.document.sha256:
             raise self._edited("its text")
         self.schema = SchemaRepository(home).load(data)
+        check_decisions(result, self.schema, origin)
         self._terms_key = "key_term_details" if "key_term_details" in data else "key_terms"
         self._entries: dict[Item, Json] = {self._read(saved): saved.saved for saved in self._saved_items()}
         self._loose = next((dict(entry) for item, entry in self._entries.items() if not item.key), {})
@@ -34,7 +35,7 @@ class OpenResult:
         sources = (
             source for e in result.entities for vote in e.provenance for source in vote.get("sources", ())
         )
-        extractor = next(sources, {}).get("source_model", "extractor_agent")
+        extractor = next((source.get("source_model") for source in sources), None) or "extractor_agent"
         self._writer = ItemWriter(self.document, self.schema, extractor, lambda entity: entity.number)
 
     def written(self) -> Json:
@@ -79,7 +80,10 @@ class OpenResult:
         except LookupError as error:
             raise self._edited(f"the field {error} in `{saved.key or 'the result'}`") from None
         if isinstance(item, Entity):
-            if not item.spans or any(text[start:end] != item.text for start, end in item.spans):
+            is_placed = all(
+                type(s) is type(e) is int and s >= 0 and text[s:e] == item.text for s, e in item.spans
+            )
+            if not (item.spans and is_placed and item.key == saved.key):
                 raise self._edited(f"the mention '{item.text}'")
         elif not any(item.values()):
             raise self._edited(f"a record in `{item.key}`")
@@ -106,7 +110,7 @@ class OpenResult:
             records=records,
             rejected=list(self.result.rejected),
             edits=list(self.result.edits),
-            decisions=list(self.result.decisions),
+            decisions=list(self.result.review_decisions),
             chunk_count=metadata.get("total_chunks", 0) if isinstance(metadata, dict) else 0,
         )
 

@@ -95,7 +95,9 @@ def write_result(findings: Findings, document: Document, schema: Schema, run: Ru
 def review_keys(findings: Findings) -> Json:
     return {
         "edits": [edit.model_dump() for edit in findings.edits],
-        "decisions": [_listed(applied.model_dump(exclude_defaults=True)) for applied in findings.decisions],
+        "review_decisions": [
+            _listed(applied.model_dump(exclude_defaults=True)) for applied in findings.decisions
+        ],
     }
 
 

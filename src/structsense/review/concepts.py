@@ -25,10 +25,6 @@ class Concepts:
     def _mapper(self) -> Mapper:
         return open_mapper(self._settings)
 
-    def prepare(self) -> None:
-        if self._opened.result.alignment_method:
-            self._mapper.prepare()
-
     def search(self, text: str, limit: int) -> list[Match]:
         if not text.strip():
             return []

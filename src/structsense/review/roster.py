@@ -51,7 +51,7 @@ class Roster:
 
     def apply(self, applied: Applied) -> list[str]:
         """Follow a decision, and return the IDs that it touched."""
-        olds = [e.before and read_item(e.before, self._catalogue.schema) for e in applied.effects]
+        olds = [read_item(e.before, self._catalogue.schema) if e.before else None for e in applied.effects]
         names = [name_of(old) if old else e.after or "" for old, e in zip(olds, applied.effects, strict=True)]
         ids = [self.id_of(name, is_new=not old) for name, old in zip(names, olds, strict=True)]
         for item_id, name, old, effect in zip(ids, names, olds, applied.effects, strict=True):

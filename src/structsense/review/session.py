@@ -2,14 +2,13 @@
 
 import copy
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from structsense.config.environment import Environment
 from structsense.documents.document import Span
-from structsense.errors import ConfigError, StructSenseError
+from structsense.errors import ConfigError
 from structsense.facts.changing import CONCEPT, Change
 from structsense.facts.editing import Editor
 from structsense.facts.findings import Entity, Item
@@ -107,7 +106,9 @@ class Session:
         return self._desk.decide(edit)
 
     def relabel(self, item_id: str, label: str) -> Changes:
-        return self.change(item_id, "label", label)
+        item = self.item(item_id)
+        is_same = item.kind == "entity" and item.label == label.strip()
+        return self.accept(item_id) if is_same else self.change(item_id, "label", label)
 
     def change(self, item_id: str, path: str, value: Any) -> Changes:
         """Set a field, or clear a record's with None or "". The path `entity` rewords a mention."""
@@ -166,12 +167,6 @@ class Session:
         with self._desk.lock:
             self._desk.sync()
             return self._desk.changes()
-
-    def warm_up(self) -> None:
-        """Load what the first search, relabelling or addition would wait for. It may run on another thread."""
-        with suppress(StructSenseError, OSError):  # whatever needs it meets the error again
-            self.document.folded, self.document.abbreviations  # noqa: B018
-            self._desk.concepts.prepare()
 
     def result(self) -> dict[str, Any]:
         with self._desk.lock:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from structsense.facts.findings import Alignment, Entity, Item, Record, Value, mappable, spans_of
 from structsense.facts.format import AUTO_APPROVED
+from structsense.facts.grounding import ends_in
 from structsense.facts.reopening import OpenResult
 from structsense.facts.support import sentence_around
 from structsense.facts.writing import own_keys
@@ -34,9 +35,7 @@ class Display:
             id=item_id,
             kind=_kind(item),
             status=status,
-            text=item.text
-            if isinstance(item, Entity)
-            else " | ".join(str(v.value) for _, v in item.values()),
+            text=_title(item),
             label=item.label if isinstance(item, Entity) else item.key,
             spans=tuple(spans),
             sentence=sentence_around(self._document, spans[0]),
@@ -89,6 +88,15 @@ def _kind(item: Item) -> Kind:
     if isinstance(item, Entity):
         return "entity" if item.label else "key_term"
     return "relation" if sum(ENTITY in value.schema for _, value in item.values()) > 1 else "record"
+
+
+def _title(item: Item) -> str:
+    if isinstance(item, Entity):
+        return item.text
+    if _kind(item) != "relation":
+        return " | ".join(str(value.value) for _, value in item.values())
+    labels = [label for _, label in ends_in(item.fields)]
+    return " → ".join(str(value.value) for _, value in item.values() if value not in labels)
 
 
 def _fields(record: Record) -> Iterator[Field]:

@@ -163,6 +163,7 @@ def _about(contents: Contents) -> list[Html]:
     edits = [
         _note(f"Edit: {edit.action}", None, _shown(edit.model_dump(exclude={"action"})))
         for edit in contents.result.edits
+        if edit.action != "accept"
     ]
     return [
         _note("Run", None, _shown(contents.about)),
