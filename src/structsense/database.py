@@ -11,7 +11,7 @@ from structsense.errors import SetupError
 
 
 def open_database(path: Path, tables: str, version: int) -> sqlite3.Connection:
-    """Open the file, within `reporting`, and run `tables` if it is new. Outside `writing` a statement commits itself."""
+    """Open the file, and run `tables` if it is new. A statement outside `writing` commits by itself."""
     database = sqlite3.connect(path, timeout=60, isolation_level=None, check_same_thread=False)
     database.execute("PRAGMA synchronous = NORMAL")
     if not _version(database):

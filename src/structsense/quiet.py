@@ -63,5 +63,5 @@ def import_with_crewai(module: str) -> ModuleType:
     with _import_lock:
         if module in sys.modules:
             return sys.modules[module]
-        with variables(PYTHON_DOTENV_DISABLED="true"), quiet_onnxruntime():
+        with variables(PYTHON_DOTENV_DISABLED="true", TOKENIZERS_PARALLELISM="false"), quiet_onnxruntime():
             return importlib.import_module(module)

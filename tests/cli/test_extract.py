@@ -149,3 +149,9 @@ def test_schema_commands(server):
     )
     assert invoke("schema", "remove", "trials").exit_code == 0
     assert invoke("schema", "show", "trials").exit_code == 2
+
+
+def test_the_trajectory_is_shown_on_request(arguments):
+    done = invoke("extract", *arguments, "--mode", "standard", "--show_trajectory")
+    assert "Characters 0 to 152: Astrocytes surround" in done.stderr
+    assert "  reading 3\n    found: Astrocytes (CELL_TYPE); dentate gyrus (BRAIN_REGION)" in done.stderr

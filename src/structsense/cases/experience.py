@@ -7,10 +7,11 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from structsense.cases.index import Neighbour, open_index
+from structsense.cases.index import CaseIndex, Neighbour, open_index
 from structsense.cases.lessons import items_in, mentions_in
-from structsense.cases.records import Answer, Case, Kind, task_of
+from structsense.cases.records import REVIEW, Answer, Case, Kind, task_of
 from structsense.cases.store import CaseStore
+from structsense.cases.tagger import Tagger, open_tagger
 from structsense.facts.mentions import label_key
 from structsense.facts.values import Unfit, fit_value
 from structsense.llm.replies import as_list
@@ -19,18 +20,31 @@ from structsense.schemas.schema import TEXT_KEYS, Example, Schema, element, prop
 
 RECENT = 400
 """How many of the latest cases the standing examples are chosen from, and the tagger learns from."""
+_FOLDS = 4
 _STANDING = 6
 _STANDING_CHARACTERS = 1200
 
 
 class Experience:
-    def __init__(self, store: CaseStore | None, schema: Schema, held_out: str = "") -> None:
-        """A case that shares its text with `held_out` is not used."""
+    def __init__(
+        self, store: CaseStore | None, schema: Schema, text: str, *, holds_out: bool = False
+    ) -> None:
+        """With `holds_out`, no case that shares its text with the document is used.
+
+        One from a review never is: decisions are applied by code, and a rerun's prompts stay as they were.
+        """
         self.store, self._schema, self._task = store, schema, task_of(schema)
-        self._held_out = _squeezed(held_out)
+        self._text, self._holds_out = _squeezed(text), holds_out
+        self._indexes: dict[Kind, CaseIndex | None] = {}
+
+    @property
+    def has_cases(self) -> bool:
+        return bool(self.store and self.store.path.exists())
 
     def nearest(self, text: str, kind: Kind = "correct") -> list[Neighbour]:
-        index = open_index(self.store, self._task, kind) if self.store else None
+        if kind not in self._indexes:
+            self._indexes[kind] = open_index(self.store, self._task, kind) if self.store else None
+        index = self._indexes[kind]
         fitted = (
             (self._fitted(found.case), found.similarity) for found in (index.nearest(text) if index else ())
         )
@@ -38,13 +52,18 @@ class Experience:
 
     @cached_property
     def recent(self) -> list[Case]:
-        return list(
-            filter(None, map(self._fitted, self.store.latest(self._task, RECENT) if self.store else ()))
-        )
+        latest = self.store.latest(self._task, RECENT) if self.store else []
+        # Held out with its fold, each of a gold file's sentences does not need a tagger of its own.
+        folds = {case.id % _FOLDS for case in latest if self._holds_out and self._shares_text(case)}
+        others = [case for case in latest if len(folds) != 1 or case.id % _FOLDS not in folds]
+        return list(filter(None, map(self._fitted, others)))
 
     def standing(self) -> list[Case]:
         """Return a few short cases that between them show the most labels."""
         return list(islice(self._covering(), _STANDING))
+
+    def tagger(self) -> Tagger | None:
+        return open_tagger(self.store, self.recent) if self.store else None
 
     def example(self, case: Case) -> Example:
         asked = element(self._schema.fields.get("entities", {}))
@@ -56,7 +75,7 @@ class Experience:
         if "entities" in reply:
             spelled = {"entity": name, "label": label_key(asked)}
             reply["entities"] = [
-                {spelled.get(k, k): v for k, v in item.items()} for item in reply["entities"]
+                {spelled.get(k, k): v for k, v in item.items()} for item in as_list(reply["entities"])
             ]
         return Example(case.text, reply or case.answer)
 
@@ -70,14 +89,16 @@ class Experience:
 
     def _fitted(self, case: Case) -> Case | None:
         """Leave out the items whose type this run does not allow. A case that is left with none is of another job."""
-        text = _squeezed(case.text)
-        if self._held_out and (text in self._held_out or self._held_out in text):
+        if (self._holds_out or case.origin.startswith(REVIEW)) and self._shares_text(case):
             return None
         fitted = replace(
             case, answer=self._allowed(case.answer), mistake=case.mistake and self._allowed(case.mistake)
         )
         had, has = (items_in(c.answer) + items_in(c.mistake or {}) for c in (case, fitted))
         return fitted if has or not had else None
+
+    def _shares_text(self, case: Case) -> bool:
+        return (text := _squeezed(case.text)) in self._text or self._text in text
 
     def _allowed(self, answer: Answer) -> Answer:
         allowed = dict(answer)

@@ -5,6 +5,9 @@ from typing import Any, Literal
 
 from structsense.schemas.schema import Schema
 
+REVIEW = "review:"
+"""How the origin of a case from a review begins."""
+
 Kind = Literal["correct", "bad"]
 Answer = dict[str, Any]
 """Items under the schema's top-level keys, as a model would reply."""

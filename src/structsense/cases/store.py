@@ -42,6 +42,10 @@ class CaseStore:
     def __post_init__(self) -> None:
         object.__setattr__(self, "path", data_folder("cases", self.home) / f"{self.collection}.sqlite")
 
+    @property
+    def tagger_path(self) -> Path:
+        return self.path.with_suffix(".tagger")
+
     def replace(self, origin: str, cases: Iterable[Case]) -> None:
         """Make these the cases of `origin`. One that is there already keeps its ID."""
         wanted = dict.fromkeys((case.task, case.kind, _content(case)) for case in cases)
@@ -59,6 +63,7 @@ class CaseStore:
         with self.connect() as database, writing(database):
             database.execute("PRAGMA secure_delete = ON")  # a case may be removed because its text is private
             database.executemany("DELETE FROM cases WHERE id = ?", [(number,) for number in ids])
+        self.tagger_path.unlink(missing_ok=True)
 
     def get(self, ids: Sequence[int]) -> list[Case]:
         """Return, in the order asked, those that exist."""

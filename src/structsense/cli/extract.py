@@ -37,6 +37,7 @@ _stage_options = options(
     ("--downstream_chunk_size", "Items in one call of a later stage.", {"type": COUNT}),
     ("--enable_human_feedback", "With true, pause at a menu after the judge.", {"type": bool}),
     ("--feedback", "Apply this feedback without the menu.", {}),
+    ("--show_trajectory", "Print each chunk's cases, readings and reflection.", SWITCH),
     ("--no_decisions", "Neither apply nor store a reviewer's decisions.", SWITCH),
     ("--direct_humanfeedback_api", "With false, a CrewAI agent applies feedback.", {"type": bool}),
 )
@@ -53,6 +54,7 @@ def command(
     skip_stage: Sequence[str],
     preload_stage: Sequence[str],
     feedback: str | None,
+    show_trajectory: bool,
     **arguments: Any,
 ) -> None:
     """Extract facts from a document, align them to ontologies, judge them, and take feedback."""
@@ -60,12 +62,14 @@ def command(
 
     preloaded = dict(map(_preloaded, preload_stage))
     flow = open_flow(save_file, skip_stages=",".join(skip_stage) or None, **arguments)
-    finish(
-        asyncio.run(
-            flow.information_extraction_task(user_feedback_text=feedback, preloaded_stages=preloaded)
-        ),
-        save_file,
+    result = asyncio.run(
+        flow.information_extraction_task(user_feedback_text=feedback, preloaded_stages=preloaded)
     )
+    if show_trajectory:
+        from structsense.cli.summary import print_trajectory
+
+        print_trajectory(result)
+    finish(result, save_file)
 
 
 def _preloaded(argument: str) -> tuple[str, Any]:

@@ -1,13 +1,12 @@
 """`structsense-cli serve`: concept mapping over HTTP."""
 
-import socket
 from functools import partial
 
 import click
 
 from structsense.config.environment import Environment
 from structsense.config.mapping import mapping_settings, service_token
-from structsense.errors import ConfigError, SetupError
+from structsense.errors import ConfigError
 from structsense.mapping import with_reranking
 from structsense.ontology.catalogue import catalogue
 from structsense.ontology.embedded import EmbeddedMapper
@@ -27,9 +26,8 @@ from structsense.ontology.endpoint import is_loopback
 @click.option("--env_file", metavar="FILE", help="Read variables from this file in place of .env.")
 def command(host: str, port: int, env_file: str | None) -> None:
     """Serve the embedded index at /map/batch, /map/concept, /map/search, /ontologies and /health."""
-    import uvicorn
-
     from structsense.web.mapping_service import create_app
+    from structsense.web.serving import listen, make_server
 
     environment = Environment.load(env_file)
     settings, token = mapping_settings(environment), service_token(environment)
@@ -41,24 +39,9 @@ def command(host: str, port: int, env_file: str | None) -> None:
     # Never the configured back end: LOCAL_CONCEPT_MAPPING_URL is likely to be this very server.
     embedded = EmbeddedMapper(settings.home)
     mapper = with_reranking(embedded, settings, environment)
-    with _listen(host, port) as listener:
+    with listen(host, port) as listener:
         mapper.prepare()
         app = create_app(mapper, embedded, partial(catalogue, embedded.store), token)
         address = f"[{host}]" if ":" in host else host
         click.echo(f"Serving concept mapping at http://{address}:{listener.getsockname()[1]}", err=True)
-        # No access log: a client may put a key in a URL.
-        config = uvicorn.Config(app, log_level="warning", access_log=False, proxy_headers=False, ws="none")
-        uvicorn.Server(config).run([listener])
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    """Take the port before the slow set-up, so that a clash shows at once and early clients wait."""
-    try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
-    except OSError as error:
-        raise SetupError(f"Cannot listen: {error.strerror}. Choose another --host or --port.") from error
-    # asyncio sets this only on sockets it made, and without it each reply waits 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+        make_server(app).run([listener])

@@ -9,6 +9,7 @@ from rich import box
 from rich.table import Table
 
 from structsense.cli.terminal import console
+from structsense.cli.trajectory import trajectory_lines
 from structsense.facts.format import Aligned, Judged, Result, ResultEntity, ResultRecord, ResultTerm
 
 MAX_ROWS = 40
@@ -29,10 +30,10 @@ def print_summary(saved: dict[str, Any], save_file: Path | None) -> None:
             _mention_rows(mentions),
         )
     for warning in result.warnings:
-        console.print(_clean(warning), soft_wrap=True)
+        console.print(clean(warning), soft_wrap=True)
     for problem in result.errors[:MAX_ERRORS]:
         where = f"{problem.stage}, chunk {problem.index}" if problem.index is not None else problem.stage
-        console.print(_clean(f"Incomplete ({where}): {problem.error}"), style="red", soft_wrap=True)
+        console.print(clean(f"Incomplete ({where}): {problem.error}"), style="red", soft_wrap=True)
     counts: dict[str, Sequence[object]] = {
         "records": records,
         "entities": result.entities,
@@ -53,12 +54,18 @@ def print_summary(saved: dict[str, Any], save_file: Path | None) -> None:
     )
 
 
+def print_trajectory(saved: dict[str, Any]) -> None:
+    result = Result.model_validate(saved)
+    for line in trajectory_lines(result.trajectory, result.document.text):
+        console.print(clean(line), soft_wrap=True)
+
+
 def _print_table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for column in columns:
         table.add_column(column, overflow="fold")
     for row in rows[:MAX_ROWS]:
-        table.add_row(*map(_clean, row))
+        table.add_row(*map(clean, row))
     console.print(table)
     if len(rows) > MAX_ROWS:
         console.print(f"The result has {len(rows) - MAX_ROWS:,} more rows.")
@@ -98,5 +105,5 @@ def _pages(pages: Iterable[int | None]) -> str:
     return ", ".join(map(str, sorted(set(filter(None, pages))))) or "-"
 
 
-def _clean(text: str) -> str:
+def clean(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)

@@ -23,19 +23,17 @@ async def extract(run: Run, stage: Stage) -> None:
     chunks = chunk_document(run.document, extractor.chunk_size(), include_references=include)
     with progress.step("Extracting", len(chunks)) as advance:
 
-        async def read(chunk: Chunk, index: int) -> list[Findings]:
-            parts = await read_chunk(extractor, chunk, index)
+        async def read(chunk: Chunk, index: int) -> Findings:
+            part = await read_chunk(extractor, chunk, index)
             advance(1)
-            return parts
+            return part
 
         parts = await together(read(chunk, index) for index, chunk in enumerate(chunks))
     if extractor.failures and not extractor.replies:
         kind = AccessError if isinstance(extractor.failures[0], AccessError) else ModelError
         raise kind(f"Nothing was extracted: {extractor.failures[0]}")
     run.raw_replies = [extractor.replies[chunk] for chunk in sorted(extractor.replies, key=lambda c: c.start)]
-    run.findings = combine(
-        run.document, [run.findings, *(part for group in parts for part in group)], stage.key
-    )
+    run.findings = combine(run.document, [run.findings, *parts], stage.key)
     run.findings.chunk_count = len(chunks)
     _report_unread(run, stage)
 

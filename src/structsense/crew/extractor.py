@@ -12,7 +12,6 @@ from structsense.config.stages import Stage
 from structsense.crew import small_models
 from structsense.crew.question import Question, as_json
 from structsense.crew.run import Run
-from structsense.crew.senses import separate_senses
 from structsense.documents.chunking import split_chunk
 from structsense.documents.document import Chunk
 from structsense.errors import ModelError
@@ -43,7 +42,8 @@ class Reading:
     """Of the chunk."""
     cases: Sequence[Example] = ()
     sample: int = 0
-    found: str = ""
+    temperature: float | None = None
+    found: Sequence[Any] | None = None
     """If given, the model is asked only for what this list lacks."""
 
 
@@ -53,7 +53,8 @@ class Extractor:
         self.experience = Experience(
             CaseStore(run.collection, run.environment.home) if run.settings.cases else None,
             run.schema,
-            run.document.text if run.settings.hold_out else "",
+            run.document.text,
+            holds_out=run.settings.hold_out,
         )
         examples = [Example(example.text, example.reply) for example in stage.task.examples]
         self.standing: list[Case] = []
@@ -64,6 +65,9 @@ class Extractor:
             self.standing = [] if examples else self.experience.standing()
             examples = examples or [*map(self.experience.example, self.standing)] or [*run.schema.examples]
         self._examples = [*map(self._wording.shown, examples)]
+        # The tagger's say was weighed against the embedded model's. A larger model would lose by it.
+        is_tagged = stage.endpoint.provider == "local" and "entities" in run.schema.fields
+        self.tagger = self.experience.tagger() if is_tagged else None
         self._rules = self._write_rules()
         self.room = run.room(stage, self._rules + as_json([(e.text, e.reply) for e in self._examples]))
         self.replies: dict[Chunk, Any] = {}
@@ -99,7 +103,6 @@ class Extractor:
         findings = self._ground(chunk, reading, reply)
         if is_short:
             findings.errors.append(self.problem(chunk, reading.index, _AT_BOUND))
-        await separate_senses(self.run, self.stage, findings)
         return [findings]
 
     def _failed(self, chunk: Chunk, reading: Reading, error: ModelError) -> Findings:
@@ -151,15 +154,20 @@ class Extractor:
                 raise TooBig(_AT_BOUND)
             return shaped, is_short
 
+        material = f"{chunk.header.rstrip()}\n{text}" if chunk.header else text
+        examples = [*self._examples, *map(self._wording.shown, reading.cases)]
+        if reading.found is not None:
+            material, examples = _with_found(material, reading.found), [*map(_half_found, examples)]
         return Question(
             self._rules,
-            f"{chunk.header.rstrip()}\n{text}" if chunk.header else text,
+            material,
             parse,
             schema,
-            [*self._examples, *map(self._wording.shown, reading.cases)],
+            examples,
             reply_tokens=1000 + 3 * estimate_tokens(text),
             is_divisible=is_divisible,
             sample=reading.sample,
+            temperature=reading.temperature,
         )
 
     def _write_rules(self) -> str:
@@ -192,3 +200,15 @@ class Extractor:
             else "Reply only with JSON."
         )
         return "\n".join(filter(None, rules))
+
+
+def _with_found(text: str, found: Sequence[Any]) -> str:
+    return f"{text}\n\nFound so far: {as_json(found)}\nList only what was missed."
+
+
+def _half_found(example: Example) -> Example:
+    lists = {key: value for key, value in example.reply.items() if isinstance(value, list)}
+    found = [item for items in lists.values() for item in items[::2]]
+    return Example(
+        _with_found(example.text, found), example.reply | {key: v[1::2] for key, v in lists.items()}
+    )

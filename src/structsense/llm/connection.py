@@ -1,7 +1,10 @@
 """One endpoint over the wire: its dialect, its retries, and what it has refused so far."""
 
 import asyncio
+import os
 import random
+import ssl
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +22,12 @@ FIRST_WAIT = 1.0
 LONGEST_WAIT = 120.0
 _PLAIN_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
 _ESSENTIAL = ("model", "messages", "response_format")
+
+
+@cache
+def _tls(*_trusted: str | None) -> ssl.SSLContext:
+    """Loading the certificates takes longer than all the rest of a short run."""
+    return httpx.create_ssl_context()
 
 
 class Connection:
@@ -42,6 +51,7 @@ class Connection:
             timeout=httpx.Timeout(None, connect=15),
             http_client=httpx.AsyncClient(
                 transport=transport,
+                verify=_tls(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
                 limits=httpx.Limits(max_connections=None),
                 event_hooks={"request": [] if endpoint.host == "api.openai.com" else [self._strip_headers]},
             ),

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,13 @@ from structsense.yaml_file import read_yaml
 
 SchemaSource = str | Path | Mapping[str, Any] | type[BaseModel]
 
-_EXAMPLES = Path(__file__).with_name("examples.yaml")
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 _CLASS = re.compile(r"(.+\.py):(\w+)")
+
+
+@cache
+def _stock_examples() -> Any:
+    return read_yaml(Path(__file__).with_name("examples.yaml"))
 
 
 class SchemaRepository:
@@ -42,7 +47,7 @@ class SchemaRepository:
         name = str(source).lower()
         if name in BUILTIN:
             model, task_type = BUILTIN[name]
-            examples = tuple(Example(**example) for example in read_yaml(_EXAMPLES).get(name, ()))
+            examples = tuple(Example(**example) for example in _stock_examples().get(name, ()))
             return replace(self.load(model), name=name, task_type=task_type, examples=examples)
         if named_class := _CLASS.fullmatch(str(source)):
             return self.load(_import_class(Path(named_class[1]), named_class[2]))

@@ -53,12 +53,29 @@ class Embedder:
                 advance(len(vectors[-1]))
         return np.concatenate(vectors)[np.argsort(order)]
 
+    def embed_tokens(self, text: str) -> tuple[Array, Array]:
+        """Return a vector for each token as it is used in the text, and the offset at which each starts."""
+        encoded = self._load()[0].encode(text)
+        inner = slice(
+            1, max(len(encoded.ids) - 1, 2)
+        )  # without the two markers, unless they are all there is
+        return self._states([encoded.ids])[0, inner], np.array([start for start, _ in encoded.offsets[inner]])
+
+    def is_rare(self, word: str) -> bool:
+        """Whether the model's vocabulary must spell the word from pieces, as it does most technical terms."""
+        return len(self._load()[0].encode(word, add_special_tokens=False).ids) > 1
+
     def _run(self, tokens: list[list[int]]) -> Array:
+        return quantise(self._states(tokens).mean(axis=1))
+
+    def _states(self, tokens: list[list[int]]) -> Array:
         _, session = self._load()
         ids = np.array(tokens, np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        states = session.run(None, {wanted.name: inputs[wanted.name] for wanted in session.get_inputs()})[0]
-        return quantise(states.mean(axis=1))
+        states: Array = session.run(
+            None, {wanted.name: inputs[wanted.name] for wanted in session.get_inputs()}
+        )[0]
+        return states
 
     def _load(self) -> tuple[Any, Any]:
         with self._lock:
