@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from results import id_of, mentions, result_of, statuses
+from results import RELATIONS, id_of, mentions, result_of, statuses
 from samples import by_text
 
 from structsense.decisions.listing import list_decisions
@@ -82,6 +82,13 @@ def test_a_file_that_cannot_be_trusted_is_refused(path, old, new, message):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(ConfigError, match=message):
         Session(path)
+
+
+def test_a_file_with_sorted_keys_shows_the_same_items():
+    result = result_of(RELATIONS, "relations")
+    relations = json.loads(json.dumps(result["relations"], sort_keys=True))
+    with Session(result) as plain, Session(result | {"relations": relations}) as resaved:
+        assert resaved.items() == plain.items()
 
 
 def test_a_damaged_decision_is_refused_before_it_is_stored(path):

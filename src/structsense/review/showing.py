@@ -50,11 +50,9 @@ class Display:
 
     def _score(self, item: Item) -> float | None:
         is_chance = self._informative.get("entities" if isinstance(item, Entity) else "records") is False
-        return (
-            None
-            if is_chance or not item.verdict or item.verdict.remark == AUTO_APPROVED
-            else item.verdict.score
-        )
+        if is_chance or not item.verdict or item.verdict.remark == AUTO_APPROVED:
+            return None
+        return score if (score := item.verdict.score) is not None and 0 <= score <= 1 else None
 
     def _doubts(self, item: Item, score: float | None) -> Iterator[tuple[str, float]]:
         if score is not None and score < LOW_SCORE:
