@@ -6,8 +6,29 @@ import sys
 import langextract as lx
 from langextract.factory import ModelConfig
 
-REPLY_TOKENS = 600
+MOST_MENTIONS = 16
+REPLY_TOKENS = 800
 AT_ONCE = 8
+
+
+def closed(**properties):
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def bounded_schema(labels):
+    """The schema that LangExtract derives, with a bound on the list as ours has.
+
+    Without one the model loops on some sentences, and LangExtract drops a reply that is cut off.
+    """
+    attributes = {"anyOf": [closed(), {"type": "null"}]}
+    kinds = [closed(**{label: {"type": "string"}, f"{label}_attributes": attributes}) for label in labels]
+    return closed(extractions={"type": "array", "items": {"anyOf": kinds}, "maxItems": MOST_MENTIONS})
+
 
 job = json.load(sys.stdin)
 examples = [
@@ -21,7 +42,7 @@ documents = lx.extract(
     f"The classes are: {', '.join(job['labels'])}.",
     examples=examples,
     config=ModelConfig("gpt-4o-mini", "openai", settings | {"max_output_tokens": REPLY_TOKENS}),
-    use_schema_constraints=True,
+    output_schema=bounded_schema(job["labels"]),
     batch_length=max(len(job["texts"]), AT_ONCE),
     max_workers=AT_ONCE,
     show_progress=False,

@@ -16,7 +16,7 @@ from structsense.quality.scoring import score
 
 
 def covering_examples(train):
-    """Return few sentences that show every label: LangExtract's reply schema allows only the labels shown."""
+    """Return few sentences that show every label between them."""
     unseen = {mention.label for document in train for mention in document.mentions}
     chosen = []
     while unseen:

@@ -102,6 +102,7 @@ def test_the_judge_is_measured(arguments):
         (["a", "--judge"], "takes no result"),
         (["a", "--gold", GOLD, "--mode", "standard"], "--mode does nothing to a saved result"),
         (["--gold", GOLD, "--label_map", "GENE"], "not FROM=TO"),
+        (["--gold", ".", "--save_file", "gold.json"], "would overwrite the input"),
         (["--gold", "gold.json", "--save_file", "gold.json"], "would overwrite the input"),
         ([ROOT / "docs" / "result.schema.json", "--gold", GOLD], "not a result that `extract` saved"),
     ],

@@ -12,6 +12,7 @@ from structsense.quality.intervals import auroc, score_of
 from structsense.quality.names import is_right_concept
 from structsense.quality.records import Prediction
 from structsense.quality.scoring import compare, score
+from structsense.quality.tables import evaluation_lines
 
 TEXT = "Astrocytes fill the dentate gyrus. Epilepsy harms the amygdala of a mouse. Neurons die."
 
@@ -162,3 +163,9 @@ def test_auroc_is_the_share_of_pairs_in_the_right_order(families):
     right, wrong = zip(*families, strict=True)
     signs = [np.sign(r - w) for r in right for group in wrong for w in group]
     assert auroc(right, wrong)[0] == pytest.approx(np.mean(signs) / 2 + 0.5, abs=1e-4)
+
+
+def test_a_long_sentence_is_shown_around_the_mistake():
+    gold = GoldDocument("s", "very " * 100 + "old Ada left " + "so " * 100, (GoldMention("Ada", "person"),))
+    *_, line = evaluation_lines(score([gold], [Prediction()]), 1)
+    assert (line[:12], line[123:135], line[-3:]) == ("    ... very", "old Ada left", "...")

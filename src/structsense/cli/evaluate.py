@@ -109,6 +109,7 @@ def command(
         raise ConfigError("Name the labelled data with --gold.")
     if save_file:
         inputs = [gold, *saved, *config, settings["schema"], settings["env_file"]]
+        inputs += [str(file) for path in (gold, *saved) if path for file in Path(path).glob("*")]
         check_save_file(save_file := save_file.expanduser(), inputs)
     renaming = parse_label_map(label_map or "")
     documents = evaluating.load_gold(gold, sample, seed) if gold else None

@@ -103,8 +103,11 @@ def _scores(heading: str, scores: Mapping[Name, Score]) -> Iterator[str]:
 def _mistake(mistake: Mistake) -> Iterator[str]:
     sides = (("expected", mistake.expected), ("found", mistake.found))
     yield f"  {mistake.document}: " + ", ".join(f"{side} {said}" for side, said in sides if said)
-    is_long = len(mistake.sentence) > _LONGEST_SENTENCE
-    yield f"    {mistake.sentence[:_LONGEST_SENTENCE]}{'...' * is_long}"
+    sentence, name = mistake.sentence, (mistake.found or mistake.expected or "").partition('"')[2]
+    middle = sentence.find(name.partition('"')[0])
+    start = max(min(middle - _LONGEST_SENTENCE // 2, len(sentence) - _LONGEST_SENTENCE), 0)
+    end = start + _LONGEST_SENTENCE
+    yield f"    {'...' * (start > 0)}{sentence[start:end]}{'...' * (end < len(sentence))}"
 
 
 def _remarks(evaluation: Evaluation, prefix: str) -> Iterator[str]:
