@@ -16,6 +16,7 @@ from structsense.crew.senses import separate_senses
 from structsense.documents.document import Chunk
 from structsense.facts.findings import Entity, Findings, Item, Record, described
 from structsense.facts.format import Step
+from structsense.facts.grounding import absorb
 from structsense.facts.mentions import merge_entities
 from structsense.facts.merging import Merger
 from structsense.llm.numbered import together
@@ -152,13 +153,6 @@ class _ChunkWork:
         self._findings.trajectory.append(
             Step(step=step, start=self._chunk.start, end=self._chunk.end, detail=detail)
         )
-
-
-def absorb(whole: Findings, parts: Sequence[Findings]) -> Findings:
-    for part in parts:
-        for name in ("entities", "key_terms", "records", "rejected", "errors", "trajectory"):
-            getattr(whole, name).extend(getattr(part, name))
-    return whole
 
 
 def _items(findings: Findings) -> list[Item]:

@@ -46,11 +46,13 @@ class _Teacher:
                 self._items[sentence].append(item)
 
     def cases(self, rulings: Sequence[Ruling]) -> Iterator[Case]:
+        # A reviewer is shown an entity's first sentence, and may never read the others, where something may be missing.
+        is_finished = all(item.is_reviewed for items in self._items.values() for item in items)
         decided: dict[Sentences, None] = {}
         for ruling in rulings:
             wrong, right = read_sides(ruling, self._schema)
             for item in (item for item in (wrong, right) if item and self._is_asked(item)):
-                decided |= dict.fromkeys(self._passages(item))
+                decided |= dict.fromkeys(self._passages(item)[: None if is_finished else 1])
             if wrong and self._is_asked(wrong) and (passages := self._passages(wrong)):
                 yield from self._mistake(passages[0], wrong, right)
         for passage in sorted(decided):
