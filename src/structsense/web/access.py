@@ -30,6 +30,12 @@ def check_origin(headers: Mapping[str, str]) -> None:
         raise HTTPException(403, "This server does not answer other sites' pages.")
 
 
+def check_secret(given: str, token: str, command: str) -> None:
+    """Refuse a path that lacks the secret which `command` made for this run."""
+    if not hmac.compare_digest(given.encode(), token.encode()):
+        raise HTTPException(403, f"This {command} is not running. Open the address that `{command}` printed.")
+
+
 def _host_name(host: str) -> str:
     try:
         return "" if "@" in host else urlsplit(f"//{host}").hostname or ""

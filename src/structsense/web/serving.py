@@ -1,6 +1,7 @@
 """Taking a port, and the server that answers on it."""
 
 import socket
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
@@ -21,7 +22,7 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def make_server(app: FastAPI) -> uvicorn.Server:
+def make_server(app: FastAPI, **overrides: Any) -> uvicorn.Server:
     # No access log: a URL may hold a key.
-    config = uvicorn.Config(app, log_level="warning", access_log=False, proxy_headers=False, ws="none")
-    return uvicorn.Server(config)
+    settings = {"log_level": "warning", "access_log": False, "proxy_headers": False, "ws": "none"}
+    return uvicorn.Server(uvicorn.Config(app, **settings | overrides))

@@ -20,6 +20,13 @@ def has_browser() -> bool:
     return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
+def open_browser(address: str, private: Path) -> None:
+    """Other users can read a command's arguments, so the browser is given a file that leads to the address."""
+    signpost = private / "structsense.html"
+    signpost.write_text(tag("meta", http_equiv="refresh", content=f"0;url={address}"))
+    threading.Thread(target=webbrowser.open, args=[signpost.as_uri()], daemon=True).start()
+
+
 def serve_page(session: Session, port: int, announce: Callable[[str], None], *, opens_browser: bool) -> None:
     """Return when the reviewer finishes on the page."""
     from structsense.web.review.service import create_app  # FastAPI is slow to import
@@ -34,8 +41,5 @@ def serve_page(session: Session, port: int, announce: Callable[[str], None], *, 
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/"
         announce(address)
         if opens_browser:
-            # Other users can read a command's arguments, so the browser is given a file that leads to the address.
-            signpost = Path(private, "review.html")
-            signpost.write_text(tag("meta", http_equiv="refresh", content=f"0;url={address}"))
-            threading.Thread(target=webbrowser.open, args=[signpost.as_uri()], daemon=True).start()
+            open_browser(address, Path(private))
         server.run([listener])

@@ -1,6 +1,5 @@
 """The review page's routes. All lie under a secret path, which is made anew for each run."""
 
-import hmac
 from collections.abc import Callable
 from pathlib import Path
 from string import Template
@@ -17,7 +16,7 @@ from structsense.export.report.markup import join, tag
 from structsense.export.report.text import marked_text
 from structsense.facts.loading import read_result
 from structsense.review.session import Session
-from structsense.web.access import check_origin, read_body
+from structsense.web.access import check_origin, check_secret, read_body
 from structsense.web.review.protocol import Submission
 from structsense.web.review.relay import Relay
 
@@ -45,8 +44,7 @@ def create_app(session: Session, token: str, stop: Callable[[], None]) -> FastAP
 
     async def admit(request: Request, given: str) -> None:
         check_origin(request.headers)
-        if not hmac.compare_digest(given.encode(), token.encode()):
-            raise HTTPException(403, "This review is not running. Open the address that `review` printed.")
+        check_secret(given, token, "review")
 
     app = FastAPI(openapi_url=None, docs_url=None, redoc_url=None)
     app.add_exception_handler(StructSenseError, _explain)
