@@ -1,0 +1,42 @@
+"""`chat`: talk with the graph in a browser."""
+
+from typing import Any
+
+import click
+
+from structsense.cli import ask
+from structsense.cli.review import _until_stopped
+from structsense.cli.running import SWITCH, options
+
+_OF_THE_TERMINAL = ("question", "json", "verbose")
+
+
+@click.command(params=[option for option in ask.command.params if option.name not in _OF_THE_TERMINAL])
+@options(
+    ("--port", "The page's port.  [default: a free one]", {"type": click.IntRange(0, 65535), "default": 0}),
+    ("--no_browser", "Print the page's address, and open no browser.", SWITCH),
+)
+def command(
+    where: str | None, classic: bool, uncertainty: bool, port: int, no_browser: bool, **arguments: Any
+) -> None:
+    """Ask questions, upload documents and research a topic on a local page.
+
+    --classic, --wiki_search and --web_search set what the page's two menus start on.
+    """
+    from structsense.graph.opening import open_graph
+    from structsense.web.chat.conversation import Chat
+    from structsense.web.chat.launch import serve_chat
+    from structsense.web.review.launch import has_browser
+
+    with _until_stopped(), open_graph(where, create=True, env_file=arguments["env_file"]) as graph:
+        chat = Chat(
+            graph,
+            ask.agent_arguments(arguments),
+            "classic" if classic else "agent",
+            uncertainty,
+        )
+        serve_chat(chat, port, _announce, opens_browser=has_browser() and not no_browser)
+
+
+def _announce(address: str) -> None:
+    click.echo(f"Chat at {address}\nTo end, press Ctrl-C here.", err=True)
