@@ -37,9 +37,18 @@ def drafts(draw):
     return draft("", text, *items, title=draw(st.sampled_from([None, "Ada Lovelace", "APC (gene)"])))
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
-@given(st.lists(drafts(), max_size=3), st.lists(drafts(), min_size=1, max_size=2))
-def test_removing_what_was_added_restores_every_record(graph, kept, passing):
+def test_removing_what_was_added_restores_every_record(graph):
+    examples = 5 if "://" in graph.store.location else 40  # a server is some thirty times slower
+
+    @settings(max_examples=examples, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+    @given(st.lists(drafts(), max_size=3), st.lists(drafts(), min_size=1, max_size=2))
+    def holds(kept, passing):
+        add_and_remove(graph, kept, passing)
+
+    holds()
+
+
+def add_and_remove(graph, kept, passing):
     remove(graph, list(graph.store.scan(Source)))
     assert records(graph) == ([[]] * 7, ({}, {}, {}), {})
     for number, one in enumerate(kept):

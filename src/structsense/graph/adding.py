@@ -120,9 +120,11 @@ def _mentions(
     store: Store, draft: Draft, cast: Cast, entities: Sequence[Entity], passages: Sequence[Passage]
 ) -> list[Mention]:
     firsts = {
-        (passage_at(passages, span.start).id, entity): span
+        (passage.id, entity): span
         for thing, entity in zip(cast.things, entities, strict=True)
-        for span in sorted(thing.spans, reverse=True)
+        for span in reversed(thing.spans)
+        # A title may recur in the reference list, which has no passage.
+        if (passage := passage_at(passages, span.start)).start <= span.start < passage.end
     }
     text, ids = draft.document.text, count(store.allocate(len(firsts)))
     return [
