@@ -60,7 +60,8 @@ class Shape:
             yield f"{rows} {self._ends()} MERGE (a)-[:{NEO4J_TYPE}{_LINKS[Passage]}]->(b)"
         if self.kind is Node:
             yield f"{rows} MATCH (k:{KEY} {{node: row.id}}) USING INDEX SEEK k:{KEY}(node) DELETE k"
-            yield f"{rows} UNWIND row.keys AS key WITH DISTINCT key, row.id AS id CREATE (:{KEY} {{key: key, node: id}})"
+            keys = "UNWIND row.keys AS key WITH DISTINCT key, row.id AS id"
+            yield f"{rows} {keys} CREATE (:{KEY} {{key: key, node: id}})"
 
     def delete(self) -> Iterator[str]:
         yield f"UNWIND $ids AS id {self._by_id('id')} {'DELETE' if self.is_relationship else 'DETACH DELETE'} r"
