@@ -141,3 +141,9 @@ def test_passages_keep_to_their_pages(graph):
     passages = list(graph.store.scan(Passage))
     assert [(p.text, p.page) for p in passages] == [("It began here. It ran on over.", 1), ("It ended.", 2)]
     assert [graph.page_at(passages[0].source, offset) for offset in (21, 22)] == [1, 2]
+
+
+def test_a_lower_case_word_of_a_scientific_type_is_linked(graph):
+    add(graph, draft("a", "The subiculum fires.", "subiculum:brain region"))
+    add(graph, draft("b", "Subiculum and cortex meet."))
+    assert linked(graph, "subiculum") == [("b", "Subiculum")]

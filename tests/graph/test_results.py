@@ -78,6 +78,8 @@ def test_what_the_judge_doubts_is_left_out():
     [
         ({}, True),
         ({"label": "film"}, False),
+        ({"entity": "amygdalae", "concept_score": 0.85}, True),
+        ({"entity": "area 8", "matched_name": "area 6", "concept_score": 0.95}, False),
         ({"label": "part", "entity": "role", "matched_name": "ROLE"}, False),
         ({"label": "brand", "entity": "Amygdala"}, False),
         ({"entity": "left amygdala", "concept_score": 0.6}, False),

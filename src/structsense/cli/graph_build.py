@@ -77,7 +77,7 @@ def command(
     if counts["failed"] == counts.total():
         sys.exit(FAILED)
     if counts["failed"] or counts["partial"]:
-        click.echo("Run the same command to try those again. The others will be skipped.", err=True)
+        click.echo("The next build tries those again, and skips the others.", err=True)
         sys.exit(PARTIAL)
 
 

@@ -12,6 +12,7 @@ from itertools import count
 from structsense.documents.document import Span
 from structsense.documents.matching import is_whole
 from structsense.graph.graph import Graph
+from structsense.graph.kinds import is_scientific
 from structsense.graph.model import Entity, Mention, Node, Passage
 from structsense.graph.names import FUNCTION_WORDS, WORD, name_key
 
@@ -109,11 +110,11 @@ def _phrases(text: str) -> Iterator[tuple[str, int, int]]:
 
 
 def _is_linked(node: Node, name: str) -> bool:
-    """A lone lower-case word, such as "film", is a name only if an ontology says so."""
+    """A lone lower-case word, such as "film", is a name only if it has a concept or a scientific type."""
     key = name_key(name)
     if key in FUNCTION_WORDS or not any(map(str.isalpha, key)) or len(key) < 2:
         return False
-    return bool(node.concept) or " " in key or not name.islower()
+    return bool(node.concept) or is_scientific(node.type) or " " in key or not name.islower()
 
 
 def _names(node: Node, key: str, text: str, start: int, end: int) -> bool:

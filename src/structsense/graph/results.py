@@ -15,8 +15,10 @@ from structsense.schemas.marks import IDENTITY
 from structsense.schemas.schema import TEXT_KEYS, element, properties
 
 LOWEST_JUDGE_SCORE = 0.5
-_SURE_SCORE = 0.9
+_SURE_SCORE = 0.8
+_NUMBER = re.compile(r"\d+")
 _INDEX = re.compile(r"\[\d+\]")
+_INDEFINITE = re.compile("(?:no|some|any|every) ?(?:body|one|thing)", re.I)
 _TYPE_KEYS = ("event_type", "type")
 
 
@@ -115,7 +117,9 @@ def _is_trusted(judgement: float | None) -> bool:
 
 
 def _is_pronoun(name: str) -> bool:
-    return not (name.isupper() and len(name) > 1) and name.lower() in FUNCTION_WORDS
+    return not (name.isupper() and len(name) > 1) and (
+        name.lower() in FUNCTION_WORDS or bool(_INDEFINITE.fullmatch(name))
+    )
 
 
 def _is_sure(aligned: Aligned, name: str, type_: str) -> bool:
@@ -131,4 +135,7 @@ def _is_sure(aligned: Aligned, name: str, type_: str) -> bool:
         return False
     is_exact = name_key(name).lower() == name_key(matched).lower()
     is_chosen = aligned.concept_mapping_provenance == "alignment_agent"
-    return is_exact or is_chosen or (is_scientific(type_) and (aligned.concept_score or 0) >= _SURE_SCORE)
+    is_near = (aligned.concept_score or 0) >= _SURE_SCORE and _NUMBER.findall(name) == _NUMBER.findall(
+        matched
+    )
+    return is_exact or is_chosen or (is_near and is_scientific(type_))
