@@ -7,9 +7,11 @@ import pytest
 from samples import ROOT, by_text, plain_config
 from scripted import Http, completion
 
+from structsense.crew.judge_measurements import Separation, keep_figures, known_figures
 from structsense.errors import ConfigError
 from structsense.gold.reading import read_gold
 from structsense.gold.records import GoldDocument, GoldMention, GoldRelation
+from structsense.llm.endpoints import resolve_endpoint
 from structsense.ontology.embedded import EmbeddedMapper
 from structsense.quality.judging import measure_judge
 from structsense.quality.planting import plant_entities, plant_relations
@@ -107,3 +109,14 @@ def test_probabilities_are_used_where_they_measure_better(measure, server, run):
     entities = by_text(run())
     assert (entities["mouse"]["judge_score"], entities["dentate gyrus"]["judge_score"]) == (0.9, 0.1)
     assert 'Does "mouse" refer to "Mus musculus"?' in [call.material for call in server.calls]
+
+
+def test_what_we_ship_of_the_embedded_model_yields_to_the_users_measurement(home):
+    def informative(model):
+        figures = known_figures(resolve_endpoint(model, None, {}.get), home)
+        return {kind: ways["probabilities"].is_informative for kind, ways in figures.items()}
+
+    assert informative("local") == {"entities": True, "records": False}
+    better = {"probabilities": Separation(auroc=0.8, interval=(0.7, 0.9), items=40)}
+    keep_figures(resolve_endpoint("local", None, {}.get), home, {"records": better})
+    assert informative("local/HuggingFaceTB/SmolLM2-1.7B-Instruct") == {"entities": True, "records": True}

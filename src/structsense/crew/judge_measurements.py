@@ -16,7 +16,7 @@ from structsense.storage import data_folder, write_json
 ItemKind = Literal["entities", "records"]
 Method = Literal["written scores", "probabilities"]
 
-LEAST_AUROC = 0.6
+LEAST_AUROC = 0.65
 """Below this, an order by score is too near a random one to be worth a reviewer's trust."""
 WORTHWHILE_GAIN = 0.05
 """Probabilities take a call an item, where written scores take one a batch."""
@@ -52,7 +52,12 @@ def _embedded(entities: Separation, records: Separation) -> Figures:
 
 
 # From evaluation/extraction/judge.py. Run it again after any change to the questions in embedded_judge.py.
-_SHIPPED: dict[str, Figures] = {}
+_SHIPPED = {
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": _embedded(
+        Separation(auroc=0.77, interval=(0.74, 0.80), items=150),
+        Separation(auroc=0.60, interval=(0.57, 0.64), items=50),
+    ),
+}
 
 
 def methods_of(stage: Stage) -> list[Method]:
