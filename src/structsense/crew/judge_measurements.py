@@ -57,6 +57,10 @@ _SHIPPED = {
         Separation(auroc=0.77, interval=(0.74, 0.80), items=150),
         Separation(auroc=0.60, interval=(0.57, 0.64), items=50),
     ),
+    "HuggingFaceTB/SmolLM2-360M-Instruct": _embedded(
+        Separation(auroc=0.64, interval=(0.61, 0.67), items=150),
+        Separation(auroc=0.51, interval=(0.47, 0.55), items=50),
+    ),
 }
 
 
