@@ -78,6 +78,16 @@ def test_an_answer_numbers_its_quotes_and_places_them(chat, say, server):
     assert len(answer["facts"]) == 2
 
 
+def test_uncertainty_shows_only_what_was_measured(chat, server):
+    fill(chat.graph)
+    server.scripts |= {"step": AARHUS, "extraction": "Aarhus"}  # samples are plain text
+    footer = parts.answer_part(chat.agent().answer_question(QUESTION, classic=True, uncertainty=True))[
+        "footer"
+    ]
+    assert "semantic entropy 0.00" in footer
+    assert "perplexity" not in footer
+
+
 def test_a_question_to_an_empty_graph_is_told_what_to_do(say):
     assert say(OTTERS, mode="classic")[1]["text"].startswith("The graph is empty. Attach a document")
 

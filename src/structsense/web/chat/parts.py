@@ -53,7 +53,11 @@ def answer_part(answer: Answer) -> Part:
         for name in _MEASURES
         if (value := getattr(doubt, name, None)) is not None
     ]
-    footer += [f"{answer.seconds:.1f} s", counted(usage.input_tokens + usage.output_tokens, "token")]
+    tokens = counted(usage.input_tokens + usage.output_tokens, "token")
+    footer += [
+        f"{answer.seconds:.1f} s",
+        "from the cache" if usage.cached_calls and not usage.calls else tokens,
+    ]
     return {
         "kind": "answer",
         "text": answer.answer,

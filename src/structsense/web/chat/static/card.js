@@ -20,6 +20,7 @@ window.drawCard = (card, { status, steps, parts, work }, callAction) => {
     [{ status, work: work[0] }, drawStatus],
   ];
   card.dataset.status = status;
+  card.toggleAttribute("data-blank", status === "done" && !steps.length && !parts.length);
   pieces.forEach(([data, draw], index) => {
     const [old, text] = [card.children[index], JSON.stringify(data)];
     if (drawn.get(old) === text) return;
@@ -38,7 +39,7 @@ function drawSteps({ steps, isOpen }) {
       { className: step.hasFailed ? "failed" : "" },
       make("div", {}, make("b", {}, step.action), " ", step.input, " ", make("small", {}, `${step.seconds.toFixed(1)} s`)),
       step.thought && make("p", { className: "thought" }, step.thought),
-      step.outcome && make("p", {}, step.outcome),
+      step.outcome && step.outcome !== step.input && make("p", {}, step.outcome),
     ),
   );
   const summary = make("summary", {}, counted(steps.length, "step"));
