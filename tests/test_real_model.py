@@ -24,6 +24,7 @@ def test_the_whole_pipeline_runs_on_a_real_model_and_the_default_ontologies():
     assert len(result.entities) >= 5
     for entity in result.entities:
         assert result.document.text[entity.start : entity.end] == entity.entity
-        assert 0 <= entity.judge_score <= 1
+        assert entity.judge_score is None  # this model was measured to judge little better than chance
+    assert result.judge_informative == {"entities": False}
     assert any(entity.curie for entity in result.entities)
     assert {place.page for entity in result.entities for place in entity.occurrences} == {1, 2}

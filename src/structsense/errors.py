@@ -1,5 +1,10 @@
 """The exceptions a caller can meet. Every message names the cause and what to do about it."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
 
 class StructSenseError(Exception):
     """Base of every error raised on purpose."""
@@ -23,3 +28,9 @@ class ModelError(StructSenseError):
 
 class AccessError(ModelError):
     """The endpoint refuses every call: a wrong key, an empty balance, an unknown model or no server."""
+
+
+def first_fault(error: "ValidationError") -> str:
+    """Say where the first fault is and what it is, without the value, which may be a key."""
+    first = error.errors()[0]
+    return ": ".join(filter(None, [".".join(map(str, first["loc"])), first["msg"]]))

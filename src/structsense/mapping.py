@@ -1,12 +1,11 @@
 """Concept mapping on its own. The `map` command and the service are built from the same parts."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from structsense.config.environment import Environment
 from structsense.config.mapping import mapping_settings, reranking_endpoint
@@ -15,7 +14,6 @@ from structsense.ontology.mapper import open_mapper
 from structsense.ontology.records import Lookup, Mapper, MappingSettings, Query
 
 Term = str | Mapping[str, Any]
-Answer = TypeVar("Answer")
 Names = str | Iterable[str] | None
 
 _DETAILS = ("context", "long_form", "label")
@@ -56,21 +54,13 @@ def look_up(
     settings = mapping_settings(environment)
     mapper = with_reranking(_kept_mapper(settings), settings, environment)
     ask = partial(mapper.map, queries, top_k or settings.max_results, min_score)
-    return outside_event_loop(ask) if settings.model else ask()
-
-
-def outside_event_loop(ask: Callable[[], Answer]) -> Answer:
-    """Call what starts an event loop, which it cannot do on a thread that has one, as a notebook's does."""
-    import asyncio
-    from concurrent.futures import ThreadPoolExecutor
-
-    loop = None
-    with suppress(RuntimeError):
-        loop = asyncio.get_running_loop()
-    if loop is None:
+    if not settings.model:
         return ask()
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(ask).result()
+    import asyncio
+
+    from structsense.waiting import wait
+
+    return wait(asyncio.to_thread(ask))  # re-ranking starts a loop, which it cannot do on a notebook's thread
 
 
 # So that calls in a loop share loaded indexes, cached answers and BioPortal's pace.

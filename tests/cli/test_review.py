@@ -21,7 +21,7 @@ RIGHT, CTRL_C, CTRL_U = "\x1b[C", "\x03", "\x15"
 
 @pytest.fixture(autouse=True)
 def no_desktop(monkeypatch):
-    monkeypatch.setattr("structsense.web.review.launch.has_browser", lambda: False)
+    monkeypatch.setattr("structsense.web.browser.has_browser", lambda: False)
 
 
 @pytest.fixture

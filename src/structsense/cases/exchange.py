@@ -10,7 +10,7 @@ from structsense.cases.lessons import mentions_in
 from structsense.cases.records import Case
 from structsense.documents.decoding import decode
 from structsense.documents.read import file_bytes
-from structsense.errors import SourceError
+from structsense.errors import SourceError, first_fault
 
 _MARK = "case_format_version"
 
@@ -59,9 +59,7 @@ def _read(line: str, where: str) -> Case:
         first = error.errors()[0]
         if first["loc"] == (_MARK,) and first["type"] == "literal_error":
             raise SourceError(f"{where} was written by a newer release. Upgrade structsense-crew.") from None
-        raise SourceError(
-            f"{where} is not a case ({'.'.join(map(str, first['loc']))}: {first['msg']})."
-        ) from None
+        raise SourceError(f"{where} is not a case ({first_fault(error)}).") from None
     case = Case(**{"notes": (), **fields})
     for mention, _ in mentions_in(case.answer):
         if "".join(mention.split()) not in "".join(case.text.split()):

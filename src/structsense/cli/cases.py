@@ -14,13 +14,12 @@ from structsense.cases.exchange import as_line, read_export
 from structsense.cases.records import Case, Kind
 from structsense.cases.store import CaseStore, collections
 from structsense.cli.main import PARTIAL
-from structsense.cli.running import collection_option, model_options, options
-from structsense.cli.summary import clean
+from structsense.cli.running import collection_option, env_file_option, model_options, options
 from structsense.config.environment import Environment
 from structsense.errors import ConfigError
+from structsense.printing import clean
 
 _WIDTH = 70
-_env_file = options(("--env_file", "Read variables from this file.  [default: .env]", {"metavar": "FILE"}))
 _filters = options(
     ("--task", "Only the cases of this task, such as entities or relations.", {}),
     (
@@ -34,9 +33,7 @@ _filters = options(
 
 def _store(collection: str | None, env_file: str | None) -> CaseStore:
     environment = Environment.load(env_file)
-    return CaseStore(
-        collection_name(collection or environment.text("STRUCTSENSE_COLLECTION")), environment.home
-    )
+    return CaseStore(collection_name(collection or environment.collection), environment.home)
 
 
 def _chosen(store: CaseStore, task: str | None, kind: Kind | None, origin: str | None) -> list[Case]:
@@ -104,7 +101,7 @@ def add(files: Sequence[Path], config: str | None, collection: str | None, **arg
 @_filters
 @click.option("--collections", "of_all", is_flag=True, help="List the collections, with their sizes.")
 @collection_option
-@_env_file
+@env_file_option
 def list_(of_all: bool, collection: str | None, env_file: str | None, **filters: Any) -> None:
     """List cases: ID, task, kind and the start of the text."""
     store = _store(collection, env_file)
@@ -121,7 +118,7 @@ def list_(of_all: bool, collection: str | None, env_file: str | None, **filters:
 @command.command("show")
 @click.argument("ids", nargs=-1, required=True, type=int)
 @collection_option
-@_env_file
+@env_file_option
 def show(ids: Sequence[int], collection: str | None, env_file: str | None) -> None:
     """Show cases whole, with their reasoning steps or reflection."""
     for case in _by_id(_store(collection, env_file), ids):
@@ -140,7 +137,7 @@ def show(ids: Sequence[int], collection: str | None, env_file: str | None) -> No
 @_filters
 @click.option("--all", "everything", is_flag=True, help="Remove every case of the collection.")
 @collection_option
-@_env_file
+@env_file_option
 def remove(
     ids: Sequence[int], everything: bool, collection: str | None, env_file: str | None, **filters: Any
 ) -> None:
@@ -160,7 +157,7 @@ def remove(
 @command.command("export")
 @_filters
 @collection_option
-@_env_file
+@env_file_option
 def export(collection: str | None, env_file: str | None, **filters: Any) -> None:
     """Print the cases as JSON Lines, which `cases add` reads."""
     store = _store(collection, env_file)

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from structsense.cli import ask
-from structsense.cli.review import _until_stopped
 from structsense.cli.running import SWITCH, options
+from structsense.cli.stopping import until_stopped
 
 _OF_THE_TERMINAL = ("question", "json", "verbose")
 
@@ -26,16 +26,15 @@ def command(
     from structsense.graph.opening import open_graph
     from structsense.web.chat.conversation import Chat
     from structsense.web.chat.launch import serve_chat
-    from structsense.web.review.launch import has_browser
 
-    with _until_stopped(), open_graph(where, create=True, env_file=arguments["env_file"]) as graph:
+    with until_stopped(), open_graph(where, create=True, env_file=arguments["env_file"]) as graph:
         chat = Chat(
             graph,
             ask.agent_arguments(arguments),
             "classic" if classic else "agent",
             uncertainty,
         )
-        serve_chat(chat, port, _announce, opens_browser=has_browser() and not no_browser)
+        serve_chat(chat, port, _announce, opens_browser=not no_browser)
 
 
 def _announce(address: str) -> None:

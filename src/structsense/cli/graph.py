@@ -9,11 +9,10 @@ from structsense.cli.graph_build import command as build
 from structsense.cli.graph_export import command as export
 from structsense.cli.graph_option import graph_option
 from structsense.cli.graph_query import command as query
+from structsense.cli.running import env_file_option
 from structsense.errors import ConfigError
 from structsense.graph.model import SOURCE_KINDS, Source
 from structsense.graph.opening import open_graph
-
-_env_file = click.option("--env_file", metavar="FILE", help="Read variables from this file in place of .env.")
 
 
 @click.group("graph", commands=[build, query, export])
@@ -23,7 +22,7 @@ def command() -> None:
 
 @command.command("stats")
 @graph_option
-@_env_file
+@env_file_option
 def stats_(where: str | None, env_file: str | None) -> None:
     """Print the graph's sizes and its commonest types."""
     from structsense.graph.stats import stats
@@ -34,7 +33,7 @@ def stats_(where: str | None, env_file: str | None) -> None:
 
 @command.command("sources")
 @graph_option
-@_env_file
+@env_file_option
 def sources_(where: str | None, env_file: str | None) -> None:
     """List the sources, one JSON line each."""
     with open_graph(where, env_file=env_file) as graph:
@@ -48,7 +47,7 @@ def sources_(where: str | None, env_file: str | None) -> None:
     "--limit", type=click.IntRange(min=1), default=50, help="Quotes in each direction.  [default: 50]"
 )
 @graph_option
-@_env_file
+@env_file_option
 def show(name: str, limit: int, where: str | None, env_file: str | None) -> None:
     """Print the nodes with a name, abbreviation or CURIE, and their edges with the quotes."""
     from structsense.graph.describing import describe
@@ -69,7 +68,7 @@ def show(name: str, limit: int, where: str | None, env_file: str | None) -> None
     help="Remove every source of this kind.",
 )
 @graph_option
-@_env_file
+@env_file_option
 def remove_(names: tuple[str, ...], kinds: tuple[str, ...], where: str | None, env_file: str | None) -> None:
     """Take sources out, with exactly the facts that they brought."""
     from structsense.graph.removal import remove, sources_named
@@ -94,7 +93,7 @@ def remove_(names: tuple[str, ...], kinds: tuple[str, ...], where: str | None, e
     help="Part this entity from its node, for good.",
 )
 @graph_option
-@_env_file
+@env_file_option
 def merges_(name: str | None, undo: tuple[int, ...], where: str | None, env_file: str | None) -> None:
     """List the entities that were merged and why, for all nodes or those with a name."""
     from structsense.graph.merges import merges, undo_merge

@@ -6,13 +6,14 @@ from pathlib import Path
 import click
 
 from structsense.cli.graph_option import graph_option
+from structsense.cli.running import env_file_option
 from structsense.graph.export.formats import FORMATS, export_graph
 from structsense.graph.export.selection import DEFAULT_NODES
 
 
 @click.command("export")
 @graph_option
-@click.option("--env_file", metavar="FILE", help="Read variables from this file in place of .env.")
+@env_file_option
 @click.option("--format", metavar="FORMAT", help=f"{', '.join(FORMATS)}. Default: by the suffix of the path.")
 @click.option(
     "--save_file",

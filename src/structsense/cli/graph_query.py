@@ -8,6 +8,7 @@ import click
 
 from structsense.cli.graph_option import graph_option
 from structsense.cli.main import PARTIAL
+from structsense.cli.running import env_file_option
 from structsense.errors import ConfigError
 from structsense.graph.cypher.limits import Limits
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 @click.command("query")
 @click.argument("cypher")
 @graph_option
-@click.option("--env_file", metavar="FILE", help="Read variables from this file in place of .env.")
+@env_file_option
 @click.option("--param", metavar="NAME=VALUE", multiple=True, help="The value of $NAME: JSON, or else text.")
 @click.option("--evidence", is_flag=True, help="Add the quotes, pages and documents behind each row.")
 @click.option("--max_rows", default=Limits.rows, show_default=True, help="Print no more rows than this.")

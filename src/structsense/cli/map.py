@@ -9,6 +9,7 @@ from typing import IO
 import click
 
 from structsense.cli.main import FAILED, PARTIAL
+from structsense.cli.running import env_file_option
 from structsense.documents.decoding import decode
 from structsense.errors import ConfigError, SourceError
 from structsense.mapping import Term, as_result, look_up, make_query, total_failure
@@ -33,7 +34,7 @@ _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 @click.option("--top_k", type=int, help="Matches a term. Default: MAX_CONCEPT_MAPPING_RESULTS, or 1.")
 @click.option("--min_score", type=float, help="From 0 to 1. Default: the back end's threshold.")
 @click.option("--sssom", type=click.Path(dir_okay=False, path_type=Path), help="Also write this SSSOM file.")
-@click.option("--env_file", metavar="FILE", help="Read variables from this file in place of .env.")
+@env_file_option
 def command(
     words: tuple[str, ...],
     terms: IO[bytes] | None,

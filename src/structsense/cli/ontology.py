@@ -5,13 +5,13 @@ from functools import partial
 
 import click
 
+from structsense.cli.running import env_file_option
 from structsense.config.environment import Environment
 from structsense.ontology.catalogue import catalogue
 from structsense.ontology.formats import read_ontology
 from structsense.ontology.store import OntologyStore
 
 _say = partial(click.echo, err=True)
-_env_file = click.option("--env_file", metavar="FILE", help="Read variables from this file in place of .env.")
 
 
 @click.group("ontology")
@@ -23,7 +23,7 @@ def command() -> None:
 @click.argument("source", metavar="FILE_OR_URL_OR_ID")
 @click.option("--name", help="What to call it. Default: its own ID, or the file's name.")
 @click.option("--keep_imported", is_flag=True, help="Keep the classes it copied from other ontologies.")
-@_env_file
+@env_file_option
 def add(source: str, name: str | None, keep_imported: bool, env_file: str | None) -> None:
     """Add an ontology, in place of any of the same name.
 
@@ -40,7 +40,7 @@ def add(source: str, name: str | None, keep_imported: bool, env_file: str | None
 
 @command.command("list")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON line an ontology.")
-@_env_file
+@env_file_option
 def list_(as_json: bool, env_file: str | None) -> None:
     """List the ontologies, with their sizes, versions and sources."""
     entries = catalogue(OntologyStore(Environment.load(env_file).home))
@@ -57,7 +57,7 @@ def list_(as_json: bool, env_file: str | None) -> None:
 
 @command.command("remove")
 @click.argument("name")
-@_env_file
+@env_file_option
 def remove(name: str, env_file: str | None) -> None:
     """Remove an ontology."""
     OntologyStore(Environment.load(env_file).home).remove(name)

@@ -1,17 +1,17 @@
 """`review`: decide on a saved result's items, on a local page or in the terminal."""
 
-import signal
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from structsense.cli.running import SWITCH, collection_option, model_options, options
+from structsense.cli.stopping import until_stopped
 from structsense.crew.menu import has_terminal, say
 from structsense.errors import ConfigError
+from structsense.printing import clean
 
 _review_options = options(
     ("--page", "Review on a local page.  [default: where there is a desktop]", SWITCH),
@@ -57,7 +57,7 @@ def command(
         raise ConfigError("--terminal does not go with --page, --port or --no_browser. Leave one out.")
 
     from structsense.review.session import Session
-    from structsense.web.review.launch import has_browser, serve_page
+    from structsense.web.browser import has_browser
 
     page = page or (has_browser() and not terminal)
     if not page and not has_terminal():
@@ -70,9 +70,11 @@ def command(
             f"Decisions go to {result} and to the collection {session.collection}.",
         ):
             say(line)
-        with _until_stopped():
+        with until_stopped():
             if page:
-                serve_page(session, port or 0, _announce, opens_browser=has_browser() and not no_browser)
+                from structsense.web.review.launch import serve_page
+
+                serve_page(session, port or 0, _announce, opens_browser=not no_browser)
             else:
                 from structsense.cli.review_terminal import review_in_terminal
 
@@ -88,21 +90,7 @@ def _announce(address: str) -> None:
     say(f"Review at {address}\nTo end, press Finish on the page or Ctrl-C here.")
 
 
-@contextmanager
-def _until_stopped() -> Iterator[None]:
-    """Ctrl-C, the end of input, `kill` and a closed window all end a review in order, so that its file is written."""
-    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    handlers = {ending: signal.signal(ending, signal.default_int_handler) for ending in endings}
-    try:
-        with suppress(KeyboardInterrupt, EOFError):
-            yield
-    finally:
-        for ending, handler in handlers.items():
-            signal.signal(ending, handler)
-
-
 def _manage(forget: Sequence[str], lists: bool, **scope: Any) -> None:
-    from structsense.cli.summary import clean
     from structsense.decisions.listing import forget_decisions, list_decisions
 
     if forget:

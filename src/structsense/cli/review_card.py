@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from rich.text import Text
 
-from structsense.cli.summary import clean
 from structsense.documents.document import Document, Span
 from structsense.export.contents import as_text
+from structsense.printing import clean
 from structsense.review.items import Concept, Field, ReviewItem
 
 CONTEXT = 200

@@ -10,8 +10,8 @@ from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from rich.text import Text
 
 from structsense.cli.review_card import line
-from structsense.cli.summary import clean
 from structsense.cli.terminal import console
+from structsense.printing import clean
 
 ESCAPE_SECONDS = 0.05
 """How long to wait for the rest of an arrow key's code before taking it as Escape."""

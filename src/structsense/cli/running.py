@@ -30,11 +30,13 @@ def options(*table: tuple[str, str, dict[str, Any]]) -> Callable[[Command], Comm
     return decorate
 
 
+_ENV_FILE = ("--env_file", "Read variables from this file.  [default: .env]", {"metavar": "FILE"})
+env_file_option = options(_ENV_FILE)
 model_options = options(
     ("--model", "Use this model for every agent, such as local or openrouter/openai/gpt-4o-mini.", {}),
     ("--base_url", "The address of an OpenAI-compatible endpoint.", {"metavar": "URL"}),
     ("--api_key", "The endpoint's key. OPENROUTER_API_KEY or OPENAI_API_KEY also serves.", {}),
-    ("--env_file", "Read variables from this file.  [default: .env]", {"metavar": "FILE"}),
+    _ENV_FILE,
     ("--no_cache", "Neither reuse nor keep the models' replies.", SWITCH),
 )
 collection_option = options(

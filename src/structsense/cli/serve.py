@@ -4,6 +4,7 @@ from functools import partial
 
 import click
 
+from structsense.cli.running import env_file_option
 from structsense.config.environment import Environment
 from structsense.config.mapping import mapping_settings, service_token
 from structsense.errors import ConfigError
@@ -23,7 +24,7 @@ from structsense.ontology.endpoint import is_loopback
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
 )
-@click.option("--env_file", metavar="FILE", help="Read variables from this file in place of .env.")
+@env_file_option
 def command(host: str, port: int, env_file: str | None) -> None:
     """Serve the embedded index at /map/batch, /map/concept, /map/search, /ontologies and /health."""
     from structsense.web.mapping_service import create_app

@@ -11,6 +11,7 @@ from rich.table import Table
 from structsense.cli.terminal import console
 from structsense.cli.trajectory import trajectory_lines
 from structsense.facts.format import Aligned, Judged, Result, ResultEntity, ResultRecord, ResultTerm
+from structsense.printing import clean
 
 MAX_ROWS = 40
 MAX_ERRORS = 5
@@ -103,7 +104,3 @@ def _score(item: Judged) -> str:
 
 def _pages(pages: Iterable[int | None]) -> str:
     return ", ".join(map(str, sorted(set(filter(None, pages))))) or "-"
-
-
-def clean(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)

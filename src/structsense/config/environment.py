@@ -47,6 +47,10 @@ class Environment:
         folder = self.text("STRUCTSENSE_HOME")
         return Path(folder) if folder else None
 
+    @property
+    def collection(self) -> str | None:
+        return self.text("STRUCTSENSE_COLLECTION")
+
     def text(self, name: str) -> str | None:
         return self._variables.get(name)
 

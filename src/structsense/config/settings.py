@@ -17,7 +17,7 @@ from pydantic import (
 
 from structsense.config.environment import Environment
 from structsense.config.specs import Names, Types
-from structsense.errors import ConfigError
+from structsense.errors import ConfigError, first_fault
 from structsense.llm.client import DEFAULT_TIMEOUT
 
 
@@ -81,7 +81,7 @@ def resolve_settings(arguments: Mapping[str, Any], environment: Environment) -> 
     variables = {
         **{name: environment.flag(name.upper(), None) for name in _FLAGS},
         "skip_stages": environment.text("SKIP_STAGES"),
-        "collection": environment.text("STRUCTSENSE_COLLECTION"),
+        "collection": environment.collection,
         "agent_max_iter": environment.integer("AGENT_MAX_ITER", None, minimum=1),
         "agent_max_execution_time": environment.integer("AGENT_MAX_EXECUTION_TIME", None, minimum=1),
         "agent_max_retry_limit": environment.integer("AGENT_MAX_RETRY_LIMIT", None),
@@ -93,5 +93,4 @@ def resolve_settings(arguments: Mapping[str, Any], environment: Environment) -> 
     try:
         return Settings.model_validate(given)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise ConfigError(f"{first['loc'][0]}: {first['msg']}.") from None
+        raise ConfigError(f"{first_fault(error)}.") from None

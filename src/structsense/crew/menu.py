@@ -11,6 +11,7 @@ from typing import Any, Literal
 import click
 
 from structsense.facts.format import Edit
+from structsense.printing import clean
 
 Decision = Literal["approve", "abort", "skip"]
 
@@ -70,8 +71,7 @@ def show_edits(edits: Sequence[Edit], refusals: Sequence[str]) -> None:
 
 
 def say(text: str) -> None:
-    """Print without the control characters by which a document's text could drive the terminal."""
-    click.echo("".join(c if c.isprintable() or c == "\n" else " " for c in text), err=True)
+    click.echo("\n".join(map(clean, text.split("\n"))), err=True)
 
 
 def _edit(rows: Sequence[dict[str, Any]]) -> str:

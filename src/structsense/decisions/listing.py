@@ -62,7 +62,7 @@ def _chosen(
     environment = Environment.load(env_file)
     data = read_saved(Path(result).expanduser()) if result else {}
     saved = read_result(data, str(result)) if result else None
-    fallback, home = environment.text("STRUCTSENSE_COLLECTION"), environment.home
+    fallback, home = environment.collection, environment.home
     with closing(open_store(collection, saved.collection if saved else None, fallback, home)) as store:
         docket = saved and Docket(store, document_of(saved), SchemaRepository(home).load(data))
         yield store, docket.live() if docket else store.live()

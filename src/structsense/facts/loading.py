@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from structsense.documents.decoding import decode
 from structsense.documents.document import Chunk, Document, Span
 from structsense.documents.evidence import locate_quote
-from structsense.errors import ConfigError, ModelError
+from structsense.errors import ConfigError, ModelError, first_fault
 from structsense.facts.findings import Entity, Findings
 from structsense.facts.format import (
     FORMAT_VERSION,
@@ -58,11 +58,7 @@ def read_result(data: Mapping[str, Any], origin: str) -> Result:
         result = Result.model_validate(data)
         list(result.records())
     except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        raise ConfigError(
-            f"{origin} is not a result that `extract` saved ({where}: {first['msg']})."
-        ) from None
+        raise ConfigError(f"{origin} is not a result that `extract` saved ({first_fault(error)}).") from None
     return result
 
 

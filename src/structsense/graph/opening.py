@@ -31,9 +31,7 @@ def open_graph(
     home = home or environment.home
     if isinstance(where, str) and _NEO4J.match(where):
         return Graph(open_store(where, create=create, env_file=env_file), home)
-    folder = _folder(
-        collection_name(environment.text("STRUCTSENSE_COLLECTION")) if where is None else where, home
-    )
+    folder = _folder(collection_name(environment.collection) if where is None else where, home)
     if not create and not (folder / FILE_NAME).is_file():
         raise ConfigError(
             f"There is no graph at {folder}. Make one with `structsense-cli graph build FILE...`, "

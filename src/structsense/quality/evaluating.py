@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from structsense.documents.decoding import decode
 from structsense.documents.read import file_bytes
-from structsense.errors import ConfigError, SourceError
+from structsense.errors import ConfigError, SourceError, first_fault
 from structsense.facts.loading import read_result
 from structsense.gold.reading import read_gold
 from structsense.gold.records import GoldDocument
@@ -115,8 +115,6 @@ def _read_evaluation(data: Mapping[str, Any], name: str) -> Evaluation:
     try:
         return Evaluation.model_validate({**data, "name": name})
     except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
         raise ConfigError(
-            f"{name} is not an evaluation that was saved whole ({where}: {first['msg']})."
+            f"{name} is not an evaluation that was saved whole ({first_fault(error)})."
         ) from None

@@ -1,6 +1,5 @@
 """The feedback agent, asked about a saved result."""
 
-import asyncio
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from structsense.crew.feedback import Proposal, propose_edits
 from structsense.errors import ModelError
 from structsense.facts.findings import Findings
 from structsense.facts.reopening import OpenResult
-from structsense.mapping import outside_event_loop
+from structsense.waiting import wait
 
 
 def ask_agent(
@@ -29,7 +28,7 @@ def ask_agent(
         include_references=has_read_all,
         **given,
     )
-    return outside_event_loop(lambda: asyncio.run(flow.propose(opened, feedback)))
+    return wait(flow.propose(opened, feedback))
 
 
 class _Flow(StructSenseFlow):

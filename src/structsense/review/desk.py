@@ -37,7 +37,7 @@ class Desk:
             self._file = ResultFile(result)
             self.opened = OpenResult(self._file.data, str(result), home)
         own = self.opened.result.collection
-        self.store = open_store(collection, own, environment.text("STRUCTSENSE_COLLECTION"), home)
+        self.store = open_store(collection, own, environment.collection, home)
         self._docket = Docket(self.store, self.opened.document, self.opened.schema)
         self.concepts = Concepts(self.opened, self._docket, environment)
         self.roster, self._display = Roster(self.opened.catalogue), Display(self.opened)

@@ -8,6 +8,7 @@ from crewai.tools import tool
 from structsense.documents.document import Document, Span
 from structsense.documents.evidence import locate_quote
 from structsense.errors import ConfigError
+from structsense.extras import install_hint
 from structsense.facts.support import sentence_around
 from structsense.ontology.choosing import CANDIDATES, HOPELESS, describe
 from structsense.ontology.records import Mapper, Match, Query
@@ -51,9 +52,7 @@ def _crewai_tool(name: str, ours: list[str]) -> Any:
     try:
         crewai_tools = import_with_crewai("crewai_tools")
     except ImportError:
-        raise ConfigError(
-            f"The tool '{name}' needs the `tools` extra: pip install 'structsense-crew[tools]'."
-        ) from None
+        raise ConfigError(f"The tool '{name}' needs {install_hint('tools', '--no-dev ')}") from None
     available = [known for known in dir(crewai_tools) if known.endswith("Tool")]
     if name not in available:
         raise ConfigError(f"There is no tool '{name}'. {suggest(name, [*ours, *available])}")

@@ -83,7 +83,7 @@ def running(tmp_path_factory, indexed_home):
         assert "Traceback" not in (log := process.communicate()[1]), log
         assert process.returncode == 0, log
         assert [path.name for path in folder.iterdir()] == [".env"]
-        assert list(scratch.glob("structsense-chat-*")) == []
+        assert list(scratch.glob("structsense-*")) == []
 
 
 @pytest.fixture

@@ -8,12 +8,10 @@ from statistics import median
 from typing import Any
 
 from structsense.documents.pdf.geometry import Box, Line, Page
+from structsense.extras import install_hint
 from structsense.quiet import quiet_onnxruntime, variables
 
-INSTALL_HINT = (
-    "To read scans, install the ocr extra: pip install 'structsense-crew[ocr]', "
-    "from the path or git URL that you installed StructSense from."
-)
+INSTALL_HINT = f"To read scans, install {install_hint('ocr')}"
 LONGEST_SIDE = 2000
 """Pixels. The model reduces a larger picture to this."""
 

@@ -1,18 +1,18 @@
 """Import Chainlit so that it touches nothing of the user's, and serve the chat."""
 
 import os
-import secrets
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from string import Template
 
+import uvicorn
+
 from structsense.extras import require
 from structsense.quiet import variables
+from structsense.web.browser import serve_privately
 from structsense.web.chat.conversation import Chat
 from structsense.web.chat.uploads import MAX_FILES, MAX_MEGABYTES
-from structsense.web.review.launch import open_browser
-from structsense.web.serving import listen, make_server
+from structsense.web.serving import make_server
 
 # On import Chainlit starts bots if it finds their keys, and takes its settings from variables of these names.
 _PREFIXES = ("CHAINLIT_", "SLACK_", "TEAMS_")
@@ -22,24 +22,19 @@ _SECONDS_TO_STOP = 2
 
 def serve_chat(chat: Chat, port: int, announce: Callable[[str], None], *, opens_browser: bool) -> None:
     """Serve until interrupted. Chainlit's state is global, so a process can do this once."""
-    token = secrets.token_urlsafe(24)
-    with (
-        listen("127.0.0.1", port) as listener,
-        tempfile.TemporaryDirectory(prefix="structsense-chat-") as private,
-        variables(CHAINLIT_CUSTOM_AUTH=None),  # read at each request, and it leads to a login page
-    ):
-        _import_chainlit(Path(private))
+
+    def server_for(token: str, folder: Path) -> uvicorn.Server:
+        _import_chainlit(folder)
         from structsense.web.chat.handlers import attach
         from structsense.web.chat.service import create_app
 
         attach(chat)
-        app = create_app(chat.graph, token)
-        server = make_server(app, ws="wsproto", timeout_graceful_shutdown=_SECONDS_TO_STOP)
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/"
-        announce(address)
-        if opens_browser:
-            open_browser(address, Path(private))
-        server.run([listener])
+        return make_server(
+            create_app(chat.graph, token), ws="wsproto", timeout_graceful_shutdown=_SECONDS_TO_STOP
+        )
+
+    with variables(CHAINLIT_CUSTOM_AUTH=None):  # read at each request, and it leads to a login page
+        serve_privately(server_for, port, announce, opens_browser=opens_browser)
 
 
 def _import_chainlit(folder: Path) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from structsense.errors import ConfigError
+from structsense.errors import ConfigError, first_fault
 from structsense.review.items import Changes
 from structsense.review.session import Session
 
@@ -113,6 +113,4 @@ class Submission(_Sent):
         try:
             return cls.model_validate_json(body)
         except ValidationError as error:
-            first = error.errors()[0]
-            where = ".".join(map(str, first["loc"])) or "body"
-            raise ConfigError(f"The request is no decision ({where}: {first['msg']}).") from None
+            raise ConfigError(f"The request is no decision ({first_fault(error)}).") from None
