@@ -196,6 +196,14 @@ def test_a_follow_up_is_reworded_unless_its_point_is_lost(make_agent, server, re
     assert answer.steps[1].input == searched
 
 
+def test_a_pronoun_left_by_the_rewording_is_explained_by_the_last_turn(make_agent, server):
+    server.scripts["rewrite"] = {"question": "What is its symbol?"}
+    history = [Turn("Which metal is liquid?", "Mercury")]
+    answer = make_agent(top_k=1).answer_question("What is its symbol?", history=history, classic=True)
+    assert "Hg" in answer.contexts[0]
+    assert "Said before: Which metal is liquid? Mercury" in server.calls[-1].material
+
+
 def test_the_user_chooses_among_namesakes(make_agent):
     offered = {}
 

@@ -1,6 +1,7 @@
 """Settle what a question means before it is searched for: from earlier turns, and among namesakes."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 
 from structsense.documents.document import Document
@@ -14,12 +15,18 @@ from structsense.qa.terms import terms
 
 TURNS_SHOWN = 3
 _TURN_CHARS = 500
+_PRONOUN = re.compile(r"\b(?:its?|he|him|his|she|her|they|them|their|th[eo]se)\b", re.I)
 _MOST_PASSAGES = 500
 
 
 async def settle(inquiry: Inquiry, question: str, history: Sequence[Turn], choose: Choose | None) -> None:
     tools, graph = inquiry.tools, inquiry.graph
     tools.question = await _standalone(inquiry, question, history) if history else question
+    if history and _PRONOUN.search(tools.question) and terms(tools.question) <= terms(question):
+        # The rewording named nothing, as a small model's often does, so the last turn must say what "it" is.
+        tools.earlier = " ".join(
+            f"{history[-1].question[:_TURN_CHARS]} {history[-1].answer[:_TURN_CHARS]}".split()
+        )
     if choose:
         for name, options in (await asyncio.to_thread(_namesakes, graph, tools.question)).items():
             if meant := await settled(choose(name, options)):

@@ -73,7 +73,8 @@ class Inquiry:
         lines = [
             f"[{n}] {excerpt}" if numbered else str(excerpt) for n, excerpt in self.evidence.shown().items()
         ]
-        return "\n".join([*lines, "", ending or f"Question: {self.question}"]).strip()
+        earlier = [f"Said before: {self.tools.earlier}"] if self.tools.earlier else []
+        return "\n".join([*lines, "", *earlier, ending or f"Question: {self.question}"]).strip()
 
     async def record(self, step: Step) -> None:
         self.steps.append(step)

@@ -32,6 +32,8 @@ class Tools:
         self._graph, self._settings, self._evidence, self.searches = graph, settings, evidence, searches
         self._unstored_ids = itertools.count(-1, -1)
         self.question = ""
+        self.earlier = ""
+        """The turn before, if the question cannot be understood without it. It never goes outside."""
         self.avoided: set[int] = set()
         """The passages of namesakes that the user did not mean."""
         self.pages: dict[str, Page] = {}
@@ -55,8 +57,9 @@ class Tools:
 
     def _search(self, query: str) -> str:
         with self._graph.store.reading():
-            found = retrieve(self._graph, query, self._settings, self.avoided)
-            return _listed(self._evidence.add_found(found, query, self._budget(query)))
+            wanted = f"{query} {self.earlier}".strip() if query == self.question else query
+            found = retrieve(self._graph, wanted, self._settings, self.avoided)
+            return _listed(self._evidence.add_found(found, wanted, self._budget(query)))
 
     def _look_up(self, name: str) -> str:
         graph = self._graph
