@@ -140,7 +140,7 @@ def test_crew_memory_reaches_a_later_run_of_the_same_project_only(
 
 def test_a_crewai_tool_runs_with_the_extra_and_names_the_extra_without_it(run, server):
     if not importlib.util.find_spec("crewai_tools"):
-        with pytest.raises(ConfigError, match=r"structsense-crew\[tools\]"):
+        with pytest.raises(ConfigError, match="--extra tools"):
             run(with_tools("FileReadTool"))
         return
 
