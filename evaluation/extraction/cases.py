@@ -23,7 +23,6 @@ async def _majority(_run, _stage, doubts):
     return [item.agreement > 0.5 for item in doubts.items]
 
 
-NO_STANDING = ("structsense.cases.experience._STANDING", 0)
 NO_TAGGER = ("structsense.cases.tagger.FEWEST_MENTIONS", float("inf"))
 NO_REFLECTION = ("structsense.crew.reflection.reflect", _majority)
 
@@ -70,20 +69,13 @@ class Bench:
 def headline(bench, arguments):
     with bench.reviewed():
         alone = bench.row("no cases", bench.run(cases=0))
-        bench.row("cases in the prompt only", bench.run(NO_TAGGER), alone)
-        ours = bench.row("cases", bench.run(), alone)
+        shown = bench.row("two nearest cases", bench.run(NO_TAGGER), alone)
+        ours = bench.row("and the tagger (quick)", bench.run(), shown)
+        bench.row("quick, against no cases", ours, alone)
     if not arguments.no_peer:
         bench.row(
             "LangExtract", peer.evaluate_langextract(bench.labelled, bench.model, arguments.peers), ours
         )
-
-
-def steps(bench, _arguments):
-    with bench.reviewed():
-        last = bench.row("no cases", bench.run(cases=0))
-        last = bench.row("two nearest cases", bench.run(NO_STANDING, NO_TAGGER), last)
-        last = bench.row("and standing examples", bench.run(NO_TAGGER), last)
-        bench.row("and the tagger (quick)", bench.run(), last)
 
 
 def modes(bench, _arguments):
@@ -119,7 +111,7 @@ def plot(curves, model, path):
 
 
 def main():
-    parts = {part.__name__: part for part in (headline, steps, modes, curve)}
+    parts = {part.__name__: part for part in (headline, modes, curve)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("data", type=Path, help="the folder that holds ner/")

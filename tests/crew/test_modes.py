@@ -97,15 +97,6 @@ def test_an_entity_copied_from_a_case_is_rejected_as_such(server, store, extract
     assert [entry["reason"] for entry in extract()["rejected"]] == ["not in the text: copied from an example"]
 
 
-def test_a_small_model_gets_standing_examples_that_cover_the_labels(server, store, extract):
-    extract(model="ollama/small", cases=1)
-    assert shown(server.calls[0]) == [
-        NEAR,
-        "The bank raised its interest rate in Frankfurt.",
-        "Glial cells wrap around neuronal contacts.",
-    ]
-
-
 def test_a_case_that_does_not_fit_the_window_is_left_out(server, store, extract):
     store.replace("long", [correct_case("entities", TEXT.lower() * 60, answer({}))])
     extract(model_context_window=1500)

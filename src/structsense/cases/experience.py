@@ -1,14 +1,10 @@
 """What a collection's cases have to say to one run: only those that fit its schema, in that schema's words."""
 
 import contextlib
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
-from itertools import islice
-from typing import Any
 
 from structsense.cases.index import CaseIndex, Neighbour, open_index
-from structsense.cases.lessons import items_in, mentions_in
+from structsense.cases.lessons import items_in
 from structsense.cases.records import REVIEW, Answer, Case, Kind, task_of
 from structsense.cases.store import CaseStore
 from structsense.cases.tagger import Tagger, open_tagger
@@ -19,10 +15,8 @@ from structsense.llm.request import JsonSchema
 from structsense.schemas.schema import TEXT_KEYS, Example, Schema, element, properties
 
 RECENT = 400
-"""How many of the latest cases the standing examples are chosen from, and the tagger learns from."""
+"""How many of the latest cases the tagger may learn from."""
 _FOLDS = 4
-_STANDING = 6
-_STANDING_CHARACTERS = 1200
 
 
 class Experience:
@@ -45,25 +39,20 @@ class Experience:
         if kind not in self._indexes:
             self._indexes[kind] = open_index(self.store, self._task, kind) if self.store else None
         index = self._indexes[kind]
-        fitted = (
-            (self._fitted(found.case), found.similarity) for found in (index.nearest(text) if index else ())
-        )
-        return [Neighbour(case, similarity) for case, similarity in fitted if case]
+        distinct: dict[str, Neighbour] = {}  # two files may give the same case
+        for found in index.nearest(text) if index else ():
+            if case := self._fitted(found.case):
+                distinct.setdefault(repr((case.text, case.answer, case.mistake)), replace(found, case=case))
+        return list(distinct.values())
 
-    @cached_property
-    def recent(self) -> list[Case]:
-        latest = self.store.latest(self._task, RECENT) if self.store else []
+    def tagger(self) -> Tagger | None:
+        if not self.store:
+            return None
+        latest = self.store.latest(self._task, RECENT)
         # Held out with its fold, each of a gold file's sentences does not need a tagger of its own.
         folds = {case.id % _FOLDS for case in latest if self._holds_out and self._shares_text(case)}
         others = [case for case in latest if len(folds) != 1 or case.id % _FOLDS not in folds]
-        return list(filter(None, map(self._fitted, others)))
-
-    def standing(self) -> list[Case]:
-        """Return a few short cases that between them show the most labels."""
-        return list(islice(self._covering(), _STANDING))
-
-    def tagger(self) -> Tagger | None:
-        return open_tagger(self.store, self.recent) if self.store else None
+        return open_tagger(self.store, list(filter(None, map(self._fitted, others))))
 
     def example(self, case: Case) -> Example:
         asked = element(self._schema.fields.get("entities", {}))
@@ -79,14 +68,6 @@ class Experience:
             ]
         return Example(case.text, reply or case.answer)
 
-    def _covering(self) -> Iterator[Case]:
-        unshown = {case.id: _types(case, self._schema) for case in self.recent}
-        room = _STANDING_CHARACTERS
-        while fitting := [case for case in self.recent if unshown[case.id] and len(case.text) <= room]:
-            yield (best := max(fitting, key=lambda case: len(unshown[case.id]) / (len(case.text) + 100)))
-            room -= len(best.text)
-            unshown = {number: types - unshown[best.id] for number, types in unshown.items()}
-
     def _fitted(self, case: Case) -> Case | None:
         """Leave out the items whose type this run does not allow. A case that is left with none is of another job."""
         if (self._holds_out or case.origin.startswith(REVIEW)) and self._shares_text(case):
@@ -98,14 +79,15 @@ class Experience:
         return fitted if has or not had else None
 
     def _shares_text(self, case: Case) -> bool:
-        return (text := _squeezed(case.text)) in self._text or self._text in text
+        lines = [*map(_squeezed, case.text.split("\n"))]
+        return all(line in self._text for line in lines) or self._text in "".join(lines)
 
     def _allowed(self, answer: Answer) -> Answer:
         allowed = dict(answer)
         for key, node in self._schema.fields.items():
             if choices := _choices(key, node):
                 allowed[key] = []
-                for item in as_list(answer.get(key)):
+                for item in (item for item in as_list(answer.get(key)) if isinstance(item, dict)):
                     with contextlib.suppress(Unfit):
                         allowed[key].append(
                             item | {n: fit_value(item[n], f) for n, f in choices.items() if item.get(n)}
@@ -118,16 +100,6 @@ def _choices(key: str, node: JsonSchema) -> dict[str, JsonSchema]:
     fields = properties(element(node)) if node.get("type") == "array" else {}
     label = label_key(element(node)) if key == "entities" else None
     return {"label" if name == label else name: field for name, field in fields.items() if "enum" in field}
-
-
-def _types(case: Case, schema: Schema) -> set[Any]:
-    chosen = {
-        item.get(name)
-        for key, node in schema.fields.items()
-        for name in _choices(key, node)
-        for item in case.answer[key]
-    }
-    return chosen | {label for _, label in mentions_in(case.answer)}
 
 
 def _squeezed(text: str) -> str:

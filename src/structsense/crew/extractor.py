@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from structsense.cases.experience import Experience
-from structsense.cases.records import Case
 from structsense.cases.store import CaseStore
 from structsense.config.stages import Stage
 from structsense.crew import small_models
@@ -57,13 +56,11 @@ class Extractor:
             holds_out=run.settings.hold_out,
         )
         examples = [Example(example.text, example.reply) for example in stage.task.examples]
-        self.standing: list[Case] = []
         self._wording = small_models.Wording(reply_schema(run.schema))
-        # A large model follows a schema without standing examples, which it would pay for in every call.
+        # A large model follows a schema without the stock examples, which it would pay for in every call.
         if stage.endpoint.is_small:
             self._wording = small_models.simplified(run.schema)
-            self.standing = [] if examples else self.experience.standing()
-            examples = examples or [*map(self.experience.example, self.standing)] or [*run.schema.examples]
+            examples = examples or [*run.schema.examples]
         self._examples = [*map(self._wording.shown, examples)]
         # The tagger's say was weighed against the embedded model's. A larger model would lose by it.
         is_tagged = stage.endpoint.provider == "local" and "entities" in run.schema.fields

@@ -39,7 +39,7 @@ class _ChunkWork:
 
     async def done(self) -> Findings:
         mode, count = self._run.settings.mode, self._run.settings.cases
-        nearest = [n for n in await self._nearest("correct") if n.case not in self._extractor.standing]
+        nearest = await self._nearest("correct")
         shown = [
             self._fitting(nearest[n * count : (n + 1) * count])
             for n in range(1 if mode == "quick" else READINGS)
