@@ -267,3 +267,16 @@ def test_an_empty_graph_costs_no_call(server, ontologies):
 def test_a_bad_question_is_refused(make_agent, question, message):
     with pytest.raises(ConfigError, match=message):
         make_agent().answer_question(question)
+
+
+def test_a_fact_that_only_shares_the_sentence_is_left_out(make_agent, server, graph):
+    text = "Astrocytes clear glutamate, and microglia prune synapses."
+    add_text(
+        graph,
+        "Glia",
+        text,
+        [("Astrocytes", "clear", "glutamate", text), ("microglia", "prune", "synapses", text)],
+    )
+    server.scripts["read"] = {"answer": "glutamate"}
+    answer = make_agent(guided=True).answer_question("What do astrocytes clear?", classic=True)
+    assert [fact.relation for fact in answer.facts] == ["clear"]

@@ -93,3 +93,7 @@ def test_research_adds_only_what_is_approved(make_agent, server, graph, wiki, we
     assert [page.source for page in found.added] == approved
     assert [source.kind for source in graph.store.find(Source, "kind", ["wikipedia", "web"])] == approved
     assert len(web.requests) == (approved != ["wikipedia"])
+
+
+def test_research_keeps_to_its_topic(make_agent):
+    assert make_agent().research("beavers").gaps == ("What about beavers?",)

@@ -6,7 +6,7 @@ from structsense.graph.graph import Graph
 from structsense.graph.model import Passage, Source, Statement
 from structsense.qa.records import Citation, Claim, Fact, Node
 from structsense.qa.support import Quote
-from structsense.qa.terms import terms
+from structsense.qa.terms import share, terms
 
 
 def traced(graph: Graph, question: str, text: str, quotes: Sequence[Quote]) -> Claim:
@@ -20,22 +20,20 @@ def traced(graph: Graph, question: str, text: str, quotes: Sequence[Quote]) -> C
             inside = [s for s in statements if s.start < citation.end and citation.start < s.end]
             found = graph.nodes({end for s in inside for end in (s.head, s.tail)})
             nodes = {number: Node(number, node.name, node.type) for number, node in found.items()}
-            bridges = set().union(*(other.terms for other in quotes if other is not quote))
+            known = wanted.union(*(other.terms for other in quotes if other.excerpt.source != source))
+            known = known.union(*(terms(other.text) for other in quotes if other is not quote))
             facts += [
-                Fact(
-                    s.id,
-                    nodes[s.head],
-                    s.relation,
-                    nodes[s.tail],
-                    _cite(passage, source, s.quote, s.start),
-                )
+                Fact(s.id, nodes[s.head], s.relation, nodes[s.tail], _cite(passage, source, s.quote, s.start))
                 for s in inside
-                if all(
-                    terms(nodes[end].name) & (wanted | bridges | quote.excerpt.subject)
-                    for end in (s.head, s.tail)
-                )
+                if all(_has_a_part(nodes[end], quote, known) for end in (s.head, s.tail))
             ]
     return Claim(text, tuple(citations), tuple(dict.fromkeys(facts)))
+
+
+def _has_a_part(node: Node, quote: Quote, known: set[str]) -> bool:
+    """Whether the node is the document's subject, or stands both in the quote and in the rest of the answer."""
+    name = terms(node.name)
+    return name == quote.excerpt.subject or min(share(name, known), share(name, quote.terms)) >= 0.5
 
 
 def _cite(passage: Passage, source: Source, quote: str, start: int) -> Citation:

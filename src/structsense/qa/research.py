@@ -52,7 +52,9 @@ async def _gaps(inquiry: Inquiry, new_inquiry: Callable[[], Inquiry], topic: str
     )
     proposed = (await inquiry.model.ask(step, inquiry.config.prompts.gaps, material, schema))["questions"]
     own = [topic] if topic.endswith(("?", "？")) else []
-    questions = list(dict.fromkeys([*own, *filter(terms, proposed)]))[:most]
+    # A small model may ask about the passages in place of the topic.
+    on_topic = [question for question in proposed if terms(question) & terms(topic)]
+    questions = list(dict.fromkeys([*own, *on_topic]))[:most] or [f"What about {topic}?"]
     step.observation = " ".join(questions)
     await inquiry.record(step)
     gaps = []
