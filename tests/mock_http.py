@@ -33,9 +33,9 @@ def mock_server(answer):
                 for name, value in {"Content-Length": len(data), **dict(*headers)}.items():
                     self.send_header(name, value)
                 self.end_headers()
-                self.wfile.write(data)
+                self.wfile.write(b"" if self.command == "HEAD" else data)
 
-        do_POST = do_GET
+        do_POST = do_HEAD = do_GET
 
         def log_message(self, *_):
             pass

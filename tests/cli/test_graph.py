@@ -11,6 +11,7 @@ from structsense.cli.main import main
 from structsense.graph.building import Builder, Item
 from structsense.graph.opening import open_graph
 from structsense.review.session import Session
+from structsense.schemas.repository import SchemaRepository
 
 DAMAGES = "Epilepsy damages the amygdala."
 HOLDS = "The amygdala holds astrocytes."
@@ -124,13 +125,87 @@ def test_a_rejection_made_after_the_build_is_honoured_by_the_next(cli, built):
         assert linked(graph, "astrocytes") == []
 
 
+@pytest.mark.parametrize("text", [f"{DAMAGES} {HOLDS}", f"A new first sentence. {DAMAGES} {HOLDS}"])
+def test_an_entity_rejected_in_another_task_stays_out_until_that_is_undone(cli, server, text):
+    Path("papers/a.txt").write_text(f"{DAMAGES} {HOLDS}")
+    server.scripts["extraction"] = {"entities": [{"entity": "astrocytes", "label": "cell"}]}
+    cli("extract", "--source", "papers/a.txt", "--schema", "entities", "--save_file", "ner.json")
+    server.scripts["extraction"] = relations
+    Path("papers/a.txt").write_text(text)
+    cli("graph", "build", "papers/a.txt")
+    with Session(Path("ner.json")) as session:
+        session.reject(session.items()[0].id)
+        cli("graph", "build", "papers/a.txt")
+        assert edges() == BOTH[:1]
+        cli("graph", "show", "astrocytes", status=2)
+        session.undo()
+    cli("graph", "build", "papers/a.txt")
+    assert edges() == BOTH
+
+
+def test_a_picture_in_a_folder_is_skipped_and_one_that_is_named_fails(cli):
+    Path("papers/figure.png").write_bytes(b"\x89PNG")
+    assert lines(cli("graph", "build", "papers"), "change") == ["added", "skipped", "added"]
+    assert lines(cli("graph", "build", "papers/figure.png", status=1), "change") == ["failed"]
+
+
+def test_a_linked_file_is_known_by_its_own_name_and_a_linked_folder_is_reported(cli):
+    Path("linked").mkdir()
+    Path("linked/more").symlink_to(Path("papers/more").resolve())
+    for target, change in (("a.txt", "added"), ("more/b.md", "replaced")):
+        Path("linked/paper.txt").unlink(missing_ok=True)
+        Path("linked/paper.txt").symlink_to(Path("papers", target).resolve())
+        assert lines(cli("graph", "build", "linked"), "change") == ["skipped", change]
+    assert edges() == BOTH[1:]
+    cli("graph", "remove", "linked")
+    assert edges() == []
+
+
+def test_a_large_model_is_shown_the_graphs_types_and_the_same_ones_again(cli, server):
+    cli("graph", "build", "papers")
+    first, second = (call.prompt for call in server.calls)
+    assert "Relations:" not in first
+    assert "Types: brain region, disease\nRelations: damages\n" in second
+    Path("copy.md").write_text(HOLDS)
+    assert lines(cli("graph", "build", "copy.md"), "change") == ["unchanged"]
+    Path("papers/more/b.md").write_text(f"{HOLDS} It is small.")
+    cli("graph", "build", "papers")
+    assert len(server.calls) == 3 and "Relations: damages\n" in server.calls[2].prompt
+
+
+def test_a_small_model_is_not_shown_the_graphs_types(cli, server):
+    cli("graph", "build", "papers/a.txt")
+    with open_graph() as graph:
+        builder = Builder(graph, model="ollama/small", base_url=server.url)
+        asyncio.run(builder.draft(Item.from_text(HOLDS, key="b")))
+    assert HOLDS in server.calls[-1].prompt and "Relations: damages" not in server.calls[-1].prompt
+
+
+def test_a_stored_schema_that_was_replaced_is_used_anew(cli):
+    schema = SchemaRepository().load("relations")
+    SchemaRepository().add(schema, "mine")
+    cli("graph", "build", "papers", "--schema", "mine")
+    SchemaRepository().add(schema.constrained({"relation_types": ["holds"]}), "mine", overwrite=True)
+    cli("graph", "build", "papers", "--schema", "mine")
+    assert edges() == BOTH[1:]
+
+
+@pytest.mark.parametrize("command", ["show", "remove"])
+def test_a_name_that_is_no_unicode_is_only_unknown(cli, command):
+    open_graph(create=True).close()
+    assert "The graph has no" in cli("graph", command, "caf\udce9", status=2).stderr
+
+
 def test_a_data_set_is_read_from_a_restart_point_up_to_a_limit(cli, monkeypatch, tmp_path):
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path)
     rows = [{"Body": text, "title": None} for text in ("Skipped.", DAMAGES, None, HOLDS, "Not reached.")]
     Path("rows").mkdir()
     Path("rows/train.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    done = cli("graph", "build", "--dataset", "rows", "--restart_index", "1", "--limit_docs", "3", status=3)
-    assert lines(done, "source") == [f"dataset:rows/train#{number}" for number in (1, 2, 3)]
+    done = cli("graph", "build", "--dataset", "rows", "--restart_index", "1", "--limit_docs", "3")
+    assert lines(done, "source") == [
+        f"dataset:{Path('rows').resolve()}/train#{number}" for number in (1, 2, 3)
+    ]
+    assert lines(done, "change") == ["added", "skipped", "added"]
     assert edges() == BOTH
     assert "Body" in cli("graph", "build", "--dataset", "rows", "--text_column", "bod", status=2).stderr
     assert "--split" in cli("graph", "build", "--dataset", "rows", "--split", "dev", status=1).stderr

@@ -68,6 +68,10 @@ def test_one_thing_is_one_node(graph, first, second, merge):
         (("Cold hurts.", "Cold:disease:MONDO:1"), ("Cold hurts a lot.", "Cold:disease:MONDO:2")),
         (("It is hypertension.", "hypertension:disease"), ("It is hypotension.", "hypotension:disease")),
         (("A hyperthyroid cat.", "hyperthyroid:disease"), ("A hyperthermic cat.", "hyperthermic:disease")),
+        (
+            ("CD4+ CD8- T cells grew.", "CD4+ CD8- T cells:cell"),
+            ("CD4- CD8+ T cells grew.", "CD4- CD8+ T cells:cell"),
+        ),
         (("It is in Austria.", "Austria:country"), ("It is in Australia.", "Australia:country")),
         (("We saw Georgia.", "Georgia:name"), ("We saw George.", "George:name")),
         ((FOOTBALL, "John Smith:person"), (NEURONS, "John Smith:person")),

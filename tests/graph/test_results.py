@@ -73,6 +73,14 @@ def test_what_the_judge_doubts_is_left_out():
     assert read(result).facts == []
 
 
+def test_what_a_reviewer_accepted_is_kept_whatever_the_judge_said():
+    result = saved("relation_extraction")
+    result["entities"][0] |= {"judge_score": 0.2, "remarks": "not said"}
+    assert read(result).facts == []
+    result["relations"][0] |= {"judge_score": 0.2, "remarks": "not said", "reviewed": True}
+    assert [fact.relation for fact in read(result).facts] == ["damages"]
+
+
 @pytest.mark.parametrize(
     ("changes", "is_kept"),
     [
@@ -83,6 +91,9 @@ def test_what_the_judge_doubts_is_left_out():
         ({"label": "part", "entity": "role", "matched_name": "ROLE"}, False),
         ({"label": "brand", "entity": "Amygdala"}, False),
         ({"entity": "left amygdala", "concept_score": 0.6}, False),
+        ({"entity": "non-amygdala", "concept_score": 0.9}, False),
+        ({"entity": "left amygdala", "concept_mapping_provenance": "alignment_agent"}, False),
+        ({"entity": "almond body", "concept_mapping_provenance": "alignment_agent"}, True),
         ({"label": "film", "concept_mapping_provenance": "reviewer"}, True),
     ],
 )

@@ -44,7 +44,7 @@ def sources_(where: str | None, env_file: str | None) -> None:
 @command.command("show")
 @click.argument("name")
 @click.option(
-    "--limit", type=click.IntRange(min=1), default=50, help="Quotes in each direction.  [default: 50]"
+    "--limit", type=click.IntRange(1, 10**9), default=50, help="Quotes in each direction.  [default: 50]"
 )
 @graph_option
 @env_file_option

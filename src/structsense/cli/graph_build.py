@@ -24,8 +24,8 @@ _options = options(
     ("--dataset_config", "The data set's config, such as a subject.", {"metavar": "NAME"}),
     ("--split", "The data set's split.  [default: train]", {"default": "train"}),
     ("--text_column", "The data set's column with the text.  [default: text]", {"metavar": "NAME"}),
-    ("--limit_docs", "Take at most this many documents.", {"type": COUNT}),
-    ("--restart_index", "Skip this many documents first.", {"type": click.IntRange(min=0), "default": 0}),
+    ("--limit_docs", "Take at most this many documents.", {"type": click.IntRange(1, 10**9)}),
+    ("--restart_index", "Skip this many documents first.", {"type": click.IntRange(0, 10**9), "default": 0}),
     ("--config", "Extract with this YAML file or template.", {"metavar": "FILE|NAME"}),
     ("--schema", "Extract with this schema.  [default: relations]", {"metavar": "NAME|FILE"}),
     ("--labels", "Allow only these entity types.", {"metavar": "A,B"}),
@@ -74,7 +74,7 @@ def command(
         counts = asyncio.run(_build(builder, items))
     said = ", ".join(f"{count} {what}" for what, count in counts.items()) or "there was nothing to add"
     click.echo(f"{graph.store.location}: {said}.", err=True)
-    if counts["failed"] == counts.total():
+    if counts["failed"] + counts["skipped"] == counts.total():
         sys.exit(FAILED)
     if counts["failed"] or counts["partial"]:
         click.echo("The next build tries those again, and skips the others.", err=True)
@@ -89,7 +89,8 @@ async def _build(builder: "Builder", items: Iterable["Item"]) -> Counter[str]:
         click.echo(
             json.dumps(line | ({"facts": outcome.facts} if outcome.change in ("added", "replaced") else {}))
         )
-        counts["partial" if outcome.errors and outcome.change != "failed" else outcome.change] += 1
+        is_partial = outcome.errors and outcome.change not in ("failed", "skipped")
+        counts["partial" if is_partial else outcome.change] += 1
     return counts
 
 

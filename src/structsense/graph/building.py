@@ -15,8 +15,10 @@ from structsense.graph.adding import Change, add
 from structsense.graph.draft import Draft
 from structsense.graph.drafting import Drafter
 from structsense.graph.graph import Graph
-from structsense.graph.items import Item
+from structsense.graph.items import Item, NoDocument
+from structsense.graph.linking import refusal_note
 from structsense.graph.model import Source
+from structsense.graph.vocabulary import type_advice
 
 __all__ = ["Builder", "Item", "Outcome"]
 
@@ -27,7 +29,7 @@ _CHARACTERS_A_CALL = 2000
 @dataclass(frozen=True)
 class Outcome:
     key: str
-    change: Change | Literal["failed"]
+    change: Change | Literal["skipped", "failed"]
     facts: int = 0
     errors: tuple[str, ...] = ()
 
@@ -50,7 +52,10 @@ class Builder:
 
     async def draft(self, item: Item) -> Draft:
         """Return what the item would add, and change nothing. `graph.adding.add` then adds it."""
-        return await self._draft(item, await asyncio.to_thread(item.load))
+        loaded = await asyncio.to_thread(item.load)
+        return await self._draft(
+            item, loaded, await asyncio.to_thread(self._advice, item, loaded, keep=False)
+        )
 
     async def build(self, items: Iterable[Item]) -> AsyncIterator[Outcome]:
         """Add the items, and yield what became of each. Only an error that every item would meet is raised."""
@@ -67,9 +72,11 @@ class Builder:
                     break
                 loaded = await asyncio.to_thread(self._load, item, reviewed)
                 calls = 1 + len(loaded.text) // _CHARACTERS_A_CALL if isinstance(loaded, Document) else 1
-                while waiting and (waiting[0][0].done() or calls + sum(n for _, n in waiting) > self._calls):
+                # What is added before an item begins must not depend on timing, since its advice would.
+                while waiting and calls + sum(n for _, n in waiting) > await asyncio.to_thread(self._room):
                     yield await self._add(await waiting.popleft()[0])
-                waiting.append((asyncio.create_task(self._try(item, loaded)), calls))
+                advice = await asyncio.to_thread(self._advice, item, loaded, keep=True)
+                waiting.append((asyncio.create_task(self._try(item, loaded, advice)), calls))
             while waiting:
                 yield await self._add(await waiting.popleft()[0])
             if broken:
@@ -79,39 +86,50 @@ class Builder:
                 task.cancel()
             await asyncio.gather(*(task for task, _ in waiting), return_exceptions=True)
 
+    def _room(self) -> int:
+        """The first document goes alone, so that the others can reuse its types."""
+        return (
+            0 if self._drafter.takes_advice and not self._graph.store.tally(Source, "kind") else self._calls
+        )
+
+    def _advice(self, item: Item, loaded: Document | Contents | Outcome, *, keep: bool) -> str:
+        if self._drafter.takes_advice and isinstance(loaded, Document):
+            return type_advice(self._graph.store, item.key, loaded.sha256, keep=keep)
+        return ""
+
     def _load(self, item: Item, reviewed: set[str]) -> Document | Contents | Outcome:
         try:
             loaded = item.load()
         except ConfigError as error:
-            return Outcome(item.key, "failed", errors=(str(error),))
-        # A reviewed text goes through the pipeline each time, which applies the latest decisions.
-        is_done = (
-            isinstance(loaded, Document) and loaded.sha256 not in reviewed and self._is_done(item, loaded)
-        )
+            change: Literal["skipped", "failed"] = "skipped" if isinstance(error, NoDocument) else "failed"
+            return Outcome(item.key, change, errors=(str(error),))
+        is_done = isinstance(loaded, Document) and self._is_done(item, loaded, reviewed)
         return Outcome(item.key, "unchanged") if is_done else loaded
 
-    def _is_done(self, item: Item, document: Document) -> bool:
+    def _is_done(self, item: Item, document: Document, reviewed: set[str]) -> bool:
         """Whether the graph has all that these settings give for this text, so that no model is needed."""
-        if self._redoes_all:
+        # A reviewed text goes through the pipeline each time, which applies the latest decisions.
+        if self._redoes_all or document.sha256 in reviewed or self._drafter.reviews.cover(document):
             return False
-        wanted = (item.kind, document.title, document.sha256, self._drafter.method)
+        store, wanted = self._graph.store, (item.kind, document.title, document.sha256, self._drafter.method)
         return any(
             (source.kind, source.title, source.sha256, source.recipe.partition(":")[0]) == wanted
-            for source in self._graph.store.find(Source, "key", [item.key])
+            and not store.note(refusal_note(source.id))
+            for source in store.find(Source, "key", [item.key])
         )
 
-    async def _try(self, item: Item, loaded: Document | Contents | Outcome) -> Draft | Outcome:
+    async def _try(self, item: Item, loaded: Document | Contents | Outcome, advice: str) -> Draft | Outcome:
         try:
-            return loaded if isinstance(loaded, Outcome) else await self._draft(item, loaded)
+            return loaded if isinstance(loaded, Outcome) else await self._draft(item, loaded, advice)
         except AccessError:
             raise
         except ModelError as error:
             return Outcome(item.key, "failed", errors=(str(error),))
 
-    async def _draft(self, item: Item, loaded: Document | Contents) -> Draft:
+    async def _draft(self, item: Item, loaded: Document | Contents, advice: str) -> Draft:
         if isinstance(loaded, Contents):
             return await asyncio.to_thread(self._drafter.from_result, item, loaded)
-        return await self._drafter.from_document(item, loaded)
+        return await self._drafter.from_document(item, loaded, advice)
 
     async def _add(self, draft: Draft | Outcome) -> Outcome:
         if isinstance(draft, Outcome):

@@ -18,7 +18,7 @@ from structsense.graph.model import (
     SourceText,
     Statement,
 )
-from structsense.graph.names import FUNCTION_WORDS, WORD, concept_key, lookup_keys
+from structsense.graph.names import FUNCTION_WORDS, WORD, concept_key, encodable, lookup_keys
 from structsense.graph.store import R, Store
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class Graph:
 
     def nodes_named(self, names: Sequence[str], limit: int = 10) -> dict[str, list[Node]]:
         """Return the nodes that have each name, alias, abbreviation or CURIE. Unknown names are left out."""
-        wanted = {name: [*lookup_keys(name), concept_key(name)] for name in names}
+        wanted = {name: [*lookup_keys(text := encodable(name)), concept_key(text)] for name in names}
         holders = self.nodes_by_key({key for keys in wanted.values() for key in keys}, limit)
         found = {
             name: list(dict.fromkeys(node for key in keys for node in holders.get(key, ())))[:limit]

@@ -1,11 +1,12 @@
 """The rows of a Hugging Face data set as items. They are streamed, so only what is used is fetched."""
 
+import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from structsense.errors import ConfigError, SourceError, StructSenseError
 from structsense.extras import require
-from structsense.graph.items import Item
+from structsense.graph.items import Item, source_key
 from structsense.suggestions import suggest
 
 _TEXT_COLUMNS = ("text", "content", "document", "article", "body", "abstract")
@@ -17,11 +18,17 @@ def dataset_items(
     """Yield an item for each row. `name` is a data set on the hub, or a folder of data files."""
     datasets = require("datasets", "graph")
     datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False  # a request to a third host, for its statistics
+    datasets.config.USE_PARQUET_EXPORT = False  # another, to the hub's viewer, which streaming does not need
+    require("huggingface_hub.constants", "graph").HF_HUB_DISABLE_TELEMETRY = True  # type: ignore[attr-defined]
     datasets.disable_progress_bars()
+    if os.path.isdir(os.path.expanduser(name)):  # noqa: PTH111, PTH112  (any text may be given)
+        name = source_key(name)  # `rows` and `./rows/` are one data set, and `rows` elsewhere is another
     prefix = "/".join(filter(None, (f"dataset:{name}", config, split)))
     number = -1
     try:
-        for number, row in enumerate(datasets.load_dataset(name, config, split=split, streaming=True)):
+        rows = datasets.load_dataset(name, config, split=split, streaming=True)
+        # Decoding a column of pictures or sound would fetch each one, and needs further libraries.
+        for number, row in enumerate(rows.decode(False) if rows.features else rows):
             text, title = row[_column(row, text_column)], row.get(_named(row, "title"))
             if not isinstance(text, str | None):
                 raise ConfigError(f"That column of {name} holds no text. Name another with --text_column.")

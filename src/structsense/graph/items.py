@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from structsense.documents.decoding import decode
@@ -13,8 +14,14 @@ from structsense.documents.document import Document
 from structsense.documents.read import document_from_text, file_bytes, read_document
 from structsense.errors import SourceError
 from structsense.export.contents import Contents, load_contents
+from structsense.graph.names import encodable
 
 _URL = re.compile(r"(https?://)(?:[^/?#]*@)?([^?#]*)(?:\?([^#]*))?", re.I)
+_UNSUPPORTED = re.compile(r"The format \S+ is not supported")
+
+
+class NoDocument(SourceError):
+    """What lies among documents without being one, such as a picture or an empty row. No retry would help."""
 
 
 @dataclass(frozen=True)
@@ -29,9 +36,11 @@ class Item:
         """`key` names the text for good, as a URL does. A later text with that key replaces it."""
 
         def load() -> Document:
-            return replace(document_from_text(text), title=_encodable(title or "") or None, name=key)
+            if not text.strip():
+                raise NoDocument("The text is empty.")
+            return replace(document_from_text(text), title=encodable(title or "") or None, name=key)
 
-        return cls(_encodable(key), kind, load)
+        return cls(encodable(key), kind, load)
 
     @classmethod
     def from_path(cls, path: str | Path, *, key: str | None = None, kind: str = "document") -> "Item":
@@ -44,7 +53,9 @@ def source_key(path: str | Path) -> str:
     if url := _URL.match(str(path)):
         query = f"#{hashlib.sha256(url[3].encode(errors='replace')).hexdigest()[:8]}" if url[3] else ""
         return url[1].lower() + url[2] + query
-    return _encodable(str(Path(path).expanduser().resolve()))
+    # A file keeps its own name if it is a link: in git-annex and DataLad each edit points it elsewhere.
+    file = Path(path).expanduser()
+    return encodable(str(file.resolve() if os.path.isdir(file) else file.parent.resolve() / file.name))  # noqa: PTH112
 
 
 def items_at(places: Iterable[str | Path]) -> Iterator[Item]:
@@ -52,12 +63,34 @@ def items_at(places: Iterable[str | Path]) -> Iterator[Item]:
     for place in places:
         if _URL.match(str(place)) or not os.path.isdir(folder := os.path.expanduser(place)):  # noqa: PTH111, PTH112
             yield Item.from_path(place)
-            continue
-        for parent, folders, names in os.walk(folder):
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            for name in sorted(names):
-                if not name.startswith((".", "~$")):
-                    yield Item.from_path(Path(parent, name))
+        else:
+            yield from _below(Path(folder))
+
+
+def _below(folder: Path) -> Iterator[Item]:
+    try:
+        entries = sorted((path.is_dir() and not path.is_symlink(), path) for path in folder.iterdir())
+    except OSError:
+        yield Item.from_path(folder)  # which fails, and says why
+        return
+    for is_folder, path in entries:
+        if not path.name.startswith((".", "~$")):
+            yield from (
+                _below(path)
+                if is_folder
+                else [Item(source_key(path), "document", partial(_read_found, path))]
+            )
+
+
+def _read_found(path: Path) -> Document | Contents:
+    if path.is_dir():
+        raise NoDocument("It is a link to a folder. Name it to add its files.")
+    try:
+        return _read(path)
+    except SourceError as error:
+        if unsupported := _UNSUPPORTED.search(str(error)):
+            raise NoDocument(f"{unsupported[0]}.") from error
+        raise
 
 
 def _read(path: str | Path) -> Document | Contents:
@@ -69,7 +102,3 @@ def _read(path: str | Path) -> Document | Contents:
         if isinstance(saved, dict) and saved.keys() >= {"format_version", "document"}:
             return load_contents(path)
     return read_document(path)
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()

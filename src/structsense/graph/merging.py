@@ -13,7 +13,7 @@ import numpy as np
 from structsense.graph.graph import Graph
 from structsense.graph.kinds import PERSON, families, is_scientific, type_key
 from structsense.graph.model import Entity, Node, Source
-from structsense.graph.names import concept_key, likeness_key, name_key, unqualified
+from structsense.graph.names import concept_key, is_rewording, likeness_key, name_key, unqualified
 from structsense.graph.nodes import keys_of, with_entity
 from structsense.search.arrays import Array
 
@@ -25,7 +25,6 @@ LIKE_CONTEXT = 0.15
 UNLIKE_CONTEXT = 0.1
 """The cosine below which two people of one name are two people."""
 _CONTEXTS = 3
-_ENDING = re.compile(r"(?<=\w{4})(?:ical|ial|al|ic|ar|ous|us|um|is|a|e|i|y|s)$")
 _FULL_NAME = re.compile(r"\b(?!(?:The|In|On|United|New) )[A-Z][a-z]+(?: [A-Z][a-z]+)+")
 _FEWEST_CONTEXT_WORDS = 12
 
@@ -125,7 +124,7 @@ class Resolver:
         """Embeddings confuse opposites and neighbours, so they only confirm what the stems suggest."""
         if PERSON in families(entity.type) | families(node.type):
             return False
-        if not _is_rewording(entity.name, node.name):
+        if not is_rewording(entity.name, node.name):
             return False
         return _nearest(self._graph.embedder.embed([entity.name.lower(), node.name.lower()])) >= LIKE_NAME
 
@@ -170,23 +169,6 @@ def _nearest(vectors: Array) -> float:
 def parting_note(name: str, other: str = "", *, source: str = "") -> str:
     """Return the key under which an undone merge is kept: of two names, or of a name in one source."""
     return json.dumps(["parted", *sorted((name_key(name), name_key(other))), source])
-
-
-def _is_rewording(name: str, other: str) -> bool:
-    """Whether the words differ only in order, and in endings that make an adjective or a spelling."""
-    ours, theirs = (
-        sorted(
-            _ENDING.sub("", _american(word))
-            for word in name_key(text).split()
-            if word not in ("of", "the", "in")
-        )
-        for text in (name, other)
-    )
-    return ours == theirs
-
-
-def _american(word: str) -> str:
-    return re.sub(r"(?<=\w\w)our", "or", re.sub("[ao]e(?=\\w)", "e", word)).replace("isation", "ization")
 
 
 def _is_short_for(name: str, other: str) -> bool:

@@ -21,6 +21,7 @@ _PART = re.compile(
 )
 _QUALIFIER = re.compile(r"\s+\([^()]*\)$")
 _ACCENT = re.compile("(?<=[A-Za-z])[\u0300-\u036f]+")
+_ENDING = re.compile(r"(?<=\w{4})(?:ical|ial|ae|al|ic|ar|ous|us|um|is|a|e|i|y|s)$")
 _LONGEST_SYMBOL = 4
 _STEM = 4
 
@@ -55,6 +56,27 @@ def likeness_key(name: str) -> str:
     return "~" + " ".join(sorted(stems))
 
 
+def is_rewording(name: str, other: str) -> bool:
+    """Whether the words differ only in "B of A" for "A B", and in endings that make an adjective or a spelling.
+
+    Any other order may be the opposite, as "CD8/CD4 ratio" is of "CD4/CD8 ratio".
+    """
+    ours, theirs = (
+        [
+            _ENDING.sub("", _american(word))
+            for part in reversed(re.split(" of | in ", name_key(text)))
+            for word in part.split()
+            if word != "the"
+        ]
+        for text in (name, other)
+    )
+    return ours == theirs
+
+
+def _american(word: str) -> str:
+    return re.sub(r"(?<=\w\w)our", "or", re.sub("[ao]e(?=\\w)", "e", word)).replace("isation", "ization")
+
+
 def concept_key(curie: str) -> str:
     return f"={curie}"
 
@@ -62,6 +84,11 @@ def concept_key(curie: str) -> str:
 def unqualified(title: str) -> str:
     """Return "Mercury" for "Mercury (planet)"."""
     return _QUALIFIER.sub("", title)
+
+
+def encodable(text: str) -> str:
+    """A file's name or an argument may hold bytes that are no UTF-8, which no database takes."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _singular(word: str) -> str:

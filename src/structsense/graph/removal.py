@@ -8,7 +8,7 @@ from structsense.errors import ConfigError
 from structsense.graph.graph import Graph
 from structsense.graph.linking import link_names
 from structsense.graph.model import Entity, Mention, Node, Passage, Source, SourceText, Statement
-from structsense.graph.names import name_key
+from structsense.graph.names import encodable, name_key
 from structsense.graph.nodes import connected, node_of, split_off
 from structsense.graph.store import Store
 
@@ -18,9 +18,9 @@ def sources_named(graph: Graph, names: Sequence[str]) -> list[Source]:
     from structsense.graph.items import source_key
 
     found = []
-    for name in names:
+    for name in map(encodable, names):
         key = source_key(name)
-        below = (key.rstrip(os.sep) + os.sep, f"dataset:{name}/")
+        below = (key.rstrip(os.sep) + os.sep, f"dataset:{name}/", f"dataset:{key}/")
         sources = graph.store.find(Source, "key", dict.fromkeys((name, key)).keys()) or [
             source for source in graph.store.scan(Source) if source.key.startswith(below) and not source.url
         ]

@@ -1,52 +1,65 @@
 """From a result of any task type to the things and facts of a draft."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from structsense.documents.document import Document, Span
 from structsense.export.contents import Contents, Entry, Leaf, Mention, as_text, leaves, text_of
 from structsense.export.statements import statement_of
-from structsense.facts.format import Aligned, ResultEntity
+from structsense.facts.format import Aligned, Judged, ResultEntity
 from structsense.facts.support import sentence_around
 from structsense.graph.draft import Fact, Thing
 from structsense.graph.kinds import entity_type, is_general, is_scientific, plain_type
-from structsense.graph.names import FUNCTION_WORDS, name_key
+from structsense.graph.names import FUNCTION_WORDS, is_rewording, name_key
 from structsense.schemas.marks import IDENTITY
 from structsense.schemas.schema import TEXT_KEYS, element, properties
 
 LOWEST_JUDGE_SCORE = 0.5
 _SURE_SCORE = 0.8
-_NUMBER = re.compile(r"\d+")
 _INDEX = re.compile(r"\[\d+\]")
 _INDEFINITE = re.compile("(?:no|some|any|every) ?(?:body|one|thing)", re.I)
 _TYPE_KEYS = ("event_type", "type")
 
 
 class ResultReader:
-    def __init__(self, contents: Contents, document: Document) -> None:
+    def __init__(self, contents: Contents, document: Document, rejected: Collection[str] = ()) -> None:
+        """What a reviewer of this result confirmed is kept, whatever its score and the `rejected` names."""
         self._contents, self._document = contents, document
+        self._rejected = set(map(_wording, rejected))
         self._entities: dict[int, Thing] = {}
+        self._doubted: set[int] = set()
         self.things: list[Thing] = []
         self.facts: list[Fact] = []
         mentions: list[Mention] = [*contents.result.entities, *contents.terms]
         for mention in mentions:
             spans = [Span(place.global_start, place.global_end) for place in mention.occurrences]
             label = mention.label if isinstance(mention, ResultEntity) else ""
-            if spans and _is_trusted(mention.judgement) and not _is_pronoun(text_of(mention)):
-                self.things.append(self._thing(text_of(mention), label, spans, mention))
-                if isinstance(mention, ResultEntity):
-                    self._entities[mention.id] = self.things[-1]
+            if not spans or _is_pronoun(text_of(mention)):
+                continue
+            thing = self._thing(text_of(mention), label, spans, mention)
+            is_kept = _is_trusted(mention) and self._stands(thing.name, mention)
+            self.things += [thing] if is_kept else []
+            if isinstance(mention, ResultEntity):
+                self._entities[mention.id] = thing
+                self._doubted |= set() if is_kept else {mention.id}
         for entry in contents.entries:
-            if _is_trusted(entry.saved.judgement):
+            if _is_trusted(entry.saved):
                 self._read_record(entry)
 
+    def _stands(self, name: str, item: Judged) -> bool:
+        return item.reviewed or _wording(name) not in self._rejected
+
     def _read_record(self, entry: Entry) -> None:
-        values = [leaf for leaf in leaves(entry.fields) if _spans(leaf)]
+        values = [
+            v for v in leaves(entry.fields) if _spans(v) and self._stands(as_text(v.value), entry.saved)
+        ]
         statement = statement_of(entry, self._contents.result.schema_)
+        if statement and self._doubted & {statement.head, statement.tail} and not entry.saved.reviewed:
+            return
         # A further value may be `negated`, so such a record becomes a node of its own, with all its values.
         if statement and not statement.is_qualified:
             head, tail = self._entities.get(statement.head), self._entities.get(statement.tail)
-            if head and tail:
+            if head and tail and values:
                 self._state(head, statement.relation, tail, [s for leaf in values for s in _spans(leaf)])
         elif values:
             self._read_fields(entry, values, has_name=not statement)
@@ -112,8 +125,13 @@ def _spans(leaf: Leaf) -> list[Span]:
     return [Span(quote.start, quote.end) for quote in leaf.evidence.quotes[:1]] if leaf.evidence else []
 
 
-def _is_trusted(judgement: float | None) -> bool:
-    return judgement is None or judgement >= LOWEST_JUDGE_SCORE
+def _is_trusted(item: Judged) -> bool:
+    return item.reviewed or item.judgement is None or item.judgement >= LOWEST_JUDGE_SCORE
+
+
+def _wording(name: str) -> tuple[str, ...]:
+    """As in a review, "Mice" is "mice", but "CAT" is not "cat", nor "cells" "cell"."""
+    return name_key(name if name.isupper() else name.lower()), *name.casefold().split()
 
 
 def _is_pronoun(name: str) -> bool:
@@ -133,9 +151,9 @@ def _is_sure(aligned: Aligned, name: str, type_: str) -> bool:
     matched = aligned.matched_name or aligned.ontology_label or ""
     if is_general(type_) or not (is_scientific(type_) or (name.islower() and not matched.isupper())):
         return False
-    is_exact = name_key(name).lower() == name_key(matched).lower()
-    is_chosen = aligned.concept_mapping_provenance == "alignment_agent"
-    is_near = (aligned.concept_score or 0) >= _SURE_SCORE and _NUMBER.findall(name) == _NUMBER.findall(
-        matched
-    )
-    return is_exact or is_chosen or (is_near and is_scientific(type_))
+    ours, theirs = name_key(name).lower(), name_key(matched).lower()
+    # "non-GABAergic neuron" and "left motor cortex" come close to a concept that they are not.
+    is_narrower = set(ours.split()) > set(theirs.split())
+    is_chosen = aligned.concept_mapping_provenance == "alignment_agent" and not is_narrower
+    is_near = (aligned.concept_score or 0) >= _SURE_SCORE and is_rewording(ours, theirs)
+    return ours == theirs or is_chosen or (is_near and is_scientific(type_))
