@@ -90,6 +90,13 @@ def test_feedback_is_not_stored_with_no_decisions(run, server):
     assert list_decisions() == []
 
 
+def test_a_preloaded_result_keeps_a_mention_that_is_part_of_a_word(run):
+    with Session(run()) as session:
+        session.add_mention(TEXT.index("napses"), TEXT.index(" of the"), "PART")
+        result = run(preloaded={"extraction_task": session.result()})
+    assert (by_text(result)["napses"]["label"], result["rejected"]) == ("PART", [])
+
+
 def test_a_preloaded_result_loses_a_decision_that_was_undone(run):
     with Session(run()) as session:
         session.reject(id_of(session, "mouse"))

@@ -22,12 +22,12 @@ from structsense.facts.format import (
     is_record,
 )
 from structsense.facts.grounding import combine, ground_reply, shape_reply
-from structsense.facts.mentions import entities_at
+from structsense.facts.mentions import NOT_IN_TEXT, entities_at, read_mention
 from structsense.facts.opening import check_decisions, own_fields, read_record, restore_marks
 from structsense.facts.records import field_schema
 from structsense.llm.replies import as_list
 from structsense.schemas.reply import holds_records
-from structsense.schemas.schema import MENTION_KEYS, Schema
+from structsense.schemas.schema import MENTION_KEYS, Schema, element
 
 _ADDED = ("judge_score", "remarks", "provenance")
 
@@ -129,6 +129,11 @@ class _Loader:
         )
         part = self._ground({key: [proposal]}, next(filter(None, spans), None))
         entities: list[Entity] = getattr(part, key)
+        if fields.get("reviewed") and any(spans) and [r.reason for r in part.rejected] == [NOT_IN_TEXT]:
+            # A reviewer may select part of a word, where no model's mention is looked for.
+            node = element(self._schema.fields.get(key, {}))
+            mention, others = read_mention(proposal, node, key == "entities", lambda *_: None)
+            entities[:], part.rejected = [Entity(text, mention.label, [], others)], []
         if entities and any(spans):
             extra = {
                 name: [*values, *fields.get("conflicts", {}).get(name, ())]

@@ -32,7 +32,7 @@ def ground_mentions(
     readable = []
     for proposal in proposals:
         try:
-            readable.append((proposal, *_read(proposal, schema, labelled, reject)))
+            readable.append((proposal, *read_mention(proposal, schema, labelled, reject)))
         except Unfit as error:
             reject(str(error), proposal)
     located = locate_mentions(document, chunk, [mention for _, mention, _ in readable])
@@ -74,7 +74,7 @@ def label_key(schema: JsonSchema) -> str:
     return next((key for key in LABEL_KEYS if key in properties(schema)), "label")
 
 
-def _read(
+def read_mention(
     proposal: Any, schema: JsonSchema, labelled: bool, reject: Reject
 ) -> tuple[Mention, dict[str, list[Any]]]:
     fields = proposal if isinstance(proposal, dict) else {"entity": proposal}
