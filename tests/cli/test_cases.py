@@ -4,10 +4,13 @@ from pathlib import Path
 import pytest
 import yaml
 from click.testing import CliRunner
+from results import RELATIONS, result_of
 from samples import plain_config
 from scripted import failure
 
 from structsense.cli.main import main
+from structsense.decisions.listing import forget_decisions
+from structsense.review.walking import review_result
 
 GOLD = [
     {
@@ -56,7 +59,7 @@ def test_add_list_show_and_remove(gold):
     assert exported() == []
 
 
-@pytest.mark.parametrize("encoding, ending", [("utf-8", "\n"), ("utf-8-sig", "\r\n\r\n"), ("utf-16", "\r\n")])
+@pytest.mark.parametrize("encoding, ending", [("utf-8", "\n"), ("utf-8-sig", "\r\n\r\n"), ("utf-16", "\r")])
 def test_an_export_adds_the_same_cases_to_another_collection(gold, encoding, ending):
     cases("add", gold)
     Path("cases.jsonl").write_bytes(cases("export").stdout.replace("\n", ending).encode(encoding))
@@ -69,6 +72,7 @@ def test_an_export_adds_the_same_cases_to_another_collection(gold, encoding, end
     "change, message",
     [
         ({"case_format_version": 2}, "newer release"),
+        ({"answer": {"entities": [{"entity": "Astrocytes", "label": " "}]}}, "answer.entities.0.label"),
         ({"text": "Other words."}, "'Astrocytes' is not in the case's text"),
         ({"answer": {"entities": ["x"]}}, "line 1 is not a case (answer.entities.0"),
     ],
@@ -114,8 +118,59 @@ def test_a_configs_mistakes_on_the_gold_become_bad_cases(gold, server):
     assert bad["notes"] == ['"mouse" is cell type here, not SPECIES.', '"cerebellum" (species) was missed.']
 
 
+def test_a_config_for_another_task_makes_no_bad_cases_and_loses_none(gold, server):
+    model = ("--model", "m", "--base_url", server.url)
+    cases("add", gold, *model)
+    before = exported("--kind", "bad")
+    assert "extracts relations" in cases("add", gold, "--config", "relations", *model, status=2).stderr
+    assert exported("--kind", "bad") == before != []
+
+
 def test_a_failed_call_is_no_mistake(gold, server):
     server.scripts["extraction"] = failure(400, "broken")
     done = cases("add", gold, "--model", "m", "--base_url", server.url, status=3)
     assert "2 cases could not be tried" in done.stderr
     assert [case["mistake"] for case in exported()] == [None, None]
+
+
+@pytest.mark.parametrize("given", ["results/one.json", "results"])
+def test_a_reviewed_result_gives_its_reviews_cases_and_no_others(given):
+    Path("results").mkdir()
+    Path("results/one.json").write_text(json.dumps(result_of(RELATIONS, "relations")))
+    review_result("results/one.json", lambda item, session: "accept")
+    made = exported()
+    assert "2 correct for relations." in cases("add", given).stdout
+    cases("add", given, "--collection", "other")
+    assert exported() == exported("--collection", "other") == made
+    forget_decisions(["all"], "other")
+    assert exported("--collection", "other") == []
+
+
+def test_a_case_that_two_files_give_is_shown_once(gold, run, server):
+    cases("add", gold)
+    Path("cases.jsonl").write_text(cases("export").stdout)
+    cases("add", "cases.jsonl")
+    run()
+    [call] = server.calls_of("extraction")
+    assert [call.prompt.count(row["sentence"]) for row in GOLD] == [1, 1]
+
+
+def test_gold_names_are_found_in_a_passage_only_as_whole_words():
+    text = "NO binds iron. " + "Nothing is said here. " * 50 + "NOTCH needs iron."
+    row = {
+        "sentence": text,
+        "entity_list": [{"name": "NO", "type": "chemical"}],
+        "relation_list": [{"head": "NO", "relation": "binds", "tail": "iron"}],
+    }
+    Path("gold.json").write_text(json.dumps([row]))
+    cases("add", "gold.json")
+    assert [case["text"][:8] for case in exported() if case["answer"][case["task"]]] == ["NO binds"] * 2
+
+
+def test_exported_relations_of_another_shape_break_no_run(run, server):
+    answer = {"relations": [{"source": "Ada"}, "Ada"]}
+    line = {"case_format_version": 1, "task": "relations", "text": "Ada left.", "answer": answer}
+    Path("cases.jsonl").write_text(json.dumps(line))
+    cases("add", "cases.jsonl", "--model", "m", "--base_url", server.url, status=2)
+    server.scripts["extraction"] = RELATIONS
+    assert len(run(schema="relations", relation_types="alters")["relations"]) == 2

@@ -4,11 +4,14 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from results import RELATIONS, id_of, mentions, result_of
 
 from structsense.errors import SourceError
 from structsense.gold.conll import read_conll
 from structsense.gold.reading import read_gold
 from structsense.gold.records import GoldDocument, GoldMention, GoldRelation
+from structsense.review.session import Session
+from structsense.review.walking import review_result
 
 TEXT = "Ada Lovelace wrote to Babbage in London."
 SPANS = {
@@ -177,3 +180,28 @@ def test_a_sentence_whose_items_the_reviewer_rejected_is_gold_with_nothing_in_it
     [passage] = read(result)
     assert passage.text.endswith("granule cells. Epilepsy alters astrocytes and the gene SCN1A.")
     assert [mention.text for mention in passage.mentions] == ["mouse", "DG", "granule cells"]
+
+
+def test_an_unfinished_review_is_not_gold_for_sentences_that_it_did_not_show():
+    text = "The mouse slept. Each mouse had epilepsy. A rat woke."
+    with Session(result_of(mentions({"mouse": "SPECIES", "rat": "SPECIES"}), text=text)) as session:
+        session.accept(id_of(session, "mouse"))
+        assert [passage.text for passage in read(session.result())] == ["The mouse slept."]
+
+
+def test_a_concept_that_was_looked_up_after_a_decision_is_not_gold(run):
+    with Session(run()) as session:
+        [changed] = session.relabel(id_of(session, "dentate gyrus"), "ANATOMY").items
+        session.choose_concept(id_of(session, "DG"), session.search_concepts("amygdala")[0])
+        session.accept(id_of(session, "Astrocytes"))
+        [passage] = read(session.result())
+    assert changed.concept.match.curie == "UBERON:0001885"
+    assert [mention.curies for mention in passage.mentions] == [("CL:0000127",), (), ("UBERON:0001876",)]
+
+
+def test_reviewed_relations_are_gold_whatever_was_said_of_their_ends():
+    result = result_of(RELATIONS, "relations")
+    [whole] = read(review_result(result, lambda item, session: "accept" if item.kind == "relation" else None))
+    assert (len(whole.relations), whole.mentions) == (3, ())
+    with pytest.raises(SourceError, match="other records than relations"):
+        read(result_of({"resources": [{"name": "SCN1A"}]}, "resources"))

@@ -3,10 +3,10 @@ import json
 import jsonschema
 import pytest
 from results import RELATIONS, id_of, labelled, mentions, relation, result_of, statuses, triples
-from samples import TEXT, by_text, reasons
+from samples import TEXT, by_text, plain_config, reasons
 from scripted import failure
 
-from structsense.errors import ConfigError, ModelError
+from structsense.errors import ConfigError, ModelError, StructSenseError
 from structsense.export.contents import load_contents
 from structsense.export.mappings import render_sssom
 from structsense.export.tables import make_tables
@@ -189,6 +189,32 @@ def test_the_agents_edits_are_one_decision(server):
         server.scripts["feedback"] = failure(400)
         with pytest.raises(ModelError, match="did not get the feedback 'Again"):
             session.give_feedback("Again.")
+
+
+@pytest.mark.parametrize("config", [None, "general"])
+def test_the_agent_takes_only_the_embedded_model_that_made_the_result(monkeypatch, config):
+    async def name_model(run, stage, feedback):
+        raise ModelError(stage.endpoint.model)
+
+    monkeypatch.setattr("structsense.review.agent.propose_edits", name_model)
+    for model, error in (
+        ("openai/gpt-4o-mini", "has no model.*--model"),
+        ("local/tiny/one", "^local/tiny/one$"),
+    ):
+        result = result_of() | {"models": {"extraction_task": model}}
+        with (
+            Session(result, agent={"config": config}) as session,
+            pytest.raises(StructSenseError, match=error),
+        ):
+            session.give_feedback("Drop 4.")
+
+
+def test_what_is_relabelled_is_mapped_within_the_configs_ontologies(run):
+    config = plain_config(alignment_task={"ontologies": {"STAIN": "none", "MARKER": "MONDO"}})
+    with Session(run(config)) as session:
+        [marker] = session.relabel(id_of(session, "SCN1A"), "MARKER").items
+        [stain] = session.relabel(id_of(session, "dentate gyrus"), "STAIN").items
+    assert (marker.concept.match.curie, stain.concept.match) == ("MONDO:0100135", None)
 
 
 def test_a_callback_walks_the_queue_and_the_file_follows(tmp_path):

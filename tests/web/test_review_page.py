@@ -103,6 +103,17 @@ def test_a_refused_decision_is_shown_and_its_undo_takes_back_no_other(page, revi
     assert statuses(session) == {first: "accepted", second: "rejected"}
 
 
+def test_accept_confirms_the_feedback_agents_edit(page, review, server):
+    session = review()
+    server.scripts["feedback"] = {"add": {"entities": [{"entity": "amygdala", "label": "BRAIN_REGION"}]}}
+    page.keyboard.type("fAdd the rest.\n")
+    settle(page)
+    go_to(page, "amygdala")
+    page.keyboard.press("a")
+    settle(page)
+    assert statuses(session) == {"amygdala": "accepted"}
+
+
 def test_a_lost_reply_is_asked_for_again(page, review):
     session = review()
     page.keyboard.type("ar")

@@ -1,6 +1,7 @@
 """Cases as JSON Lines, to read, edit or take to another machine."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,9 +16,9 @@ from structsense.errors import SourceError, first_fault
 _MARK = "case_format_version"
 
 
-class _Mention(BaseModel, extra="allow"):
-    entity: str = Field(pattern=r"\S")
-    label: str
+class _Mention(BaseModel, extra="allow", str_strip_whitespace=True):
+    entity: str = Field(min_length=1)
+    label: str = Field(min_length=1)
 
 
 class _Answer(BaseModel, extra="allow"):
@@ -40,7 +41,7 @@ def as_line(case: Case) -> str:
 
 def read_export(path: Path) -> list[Case] | None:
     """Return None if the file is not one that `cases export` wrote."""
-    lines = decode(file_bytes(path)).split("\n") if path.is_file() else []
+    lines = re.split(r"\r\n?|\n", decode(file_bytes(path))) if path.is_file() else []
     if f'"{_MARK}"' not in next(filter(str.strip, lines), ""):
         return None
     cases = []
@@ -57,7 +58,7 @@ def _read(line: str, where: str) -> Case:
         )
     except ValidationError as error:
         first = error.errors()[0]
-        if first["loc"] == (_MARK,) and first["type"] == "literal_error":
+        if first["loc"] == (_MARK,) and isinstance(first["input"], int):
             raise SourceError(f"{where} was written by a newer release. Upgrade structsense-crew.") from None
         raise SourceError(f"{where} is not a case ({first_fault(error)}).") from None
     case = Case(**{"notes": (), **fields})

@@ -1,11 +1,13 @@
 """Gold documents become correct cases, a passage each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from structsense.cases.lessons import correct_case
 from structsense.cases.records import Answer, Case
 from structsense.documents.chunking import chunk_document
+from structsense.documents.document import Document, Span
+from structsense.documents.matching import find_phrase
 from structsense.documents.read import document_from_text
 from structsense.gold.records import GoldDocument, GoldMention
 
@@ -36,14 +38,27 @@ def _passages(gold: GoldDocument) -> Iterator[tuple[str, list[GoldMention]]]:
         text, inside = gold.text[chunk.start : chunk.end], []
         while placed and (placed[-1].start or 0) < chunk.end:
             inside.append(placed.pop())
-        yield text, [mention for mention in (*inside, *unplaced) if mention.text in text]
+        yield (
+            text,
+            [
+                *(mention for mention in inside if mention.text in text),
+                *(mention for mention in unplaced if mention.text in text and _written(text, [mention.text])),
+            ],
+        )
+
+
+def _written(text: str, spellings: Sequence[str]) -> str | None:
+    """Return the first that the text has as whole words, as the text writes it."""
+    document, whole = Document(text), Span(0, len(text))
+    places = (place for spelling in spellings for place in find_phrase(document, spelling, whole))
+    return next((text[start:end] for start, end in places), None)
 
 
 def _relations(gold: GoldDocument, text: str) -> list[Answer]:
     labels = {mention.text: mention.label for mention in gold.mentions} if gold.relations else {}
 
     def end(name: str, spellings: tuple[str, ...]) -> dict[str, Any]:
-        found = next((spelling for spelling in spellings if spelling in text), None)
+        found = _written(text, spellings)
         return {name: found, f"{name}_type": labels.get(found or "", "name")}
 
     relations = (

@@ -46,9 +46,9 @@ class CaseStore:
     def tagger_path(self) -> Path:
         return self.path.with_suffix(".tagger")
 
-    def replace(self, origin: str, cases: Iterable[Case]) -> None:
-        """Make these the cases of `origin`. One that is there already keeps its ID."""
-        wanted = dict.fromkeys((case.task, case.kind, _content(case)) for case in cases)
+    def replace(self, origin: str, cases: Iterable[Case]) -> list[Case]:
+        """Make these the cases of `origin`, and return the distinct ones. One that is there already keeps its ID."""
+        wanted = {(case.task, case.kind, _content(case)): case for case in cases}
         with self.connect() as database, writing(database):
             rows = database.execute("SELECT id, task, kind, content FROM cases WHERE origin = ?", [origin])
             present = {tuple(row[1:]): row[0] for row in rows}
@@ -58,6 +58,7 @@ class CaseStore:
                 "INSERT INTO cases (task, kind, content, origin) VALUES (?, ?, ?, ?)",
                 [(*key, origin) for key in wanted if key not in present],
             )
+        return list(wanted.values())
 
     def remove(self, ids: Sequence[int]) -> None:
         with self.connect() as database, writing(database):

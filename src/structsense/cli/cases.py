@@ -75,23 +75,34 @@ def add(files: Sequence[Path], config: str | None, collection: str | None, **arg
     Adding a file again replaces the cases that it gave before.
     """
     from structsense.cases.from_gold import gold_cases
-    from structsense.gold.reading import read_gold
+    from structsense.decisions.saved import learn_from, open_reviewed
+    from structsense.gold.reading import gold_files, read_gold
 
     store, failed = _store(collection, arguments["env_file"]), 0
-    paths = [file.expanduser().resolve() for file in files]
-    found = {path: read_export(path) or list(gold_cases(read_gold(path))) for path in paths}
-    for path, cases in found.items():
-        store.replace(str(path), cases)
+    paths = []
+    for path in (file.expanduser().resolve() for file in files):
+        inner = gold_files(path) if path.is_dir() else []
+        paths += inner if any(open_reviewed(file, store.home) for file in inner) else [path]
+    found = {
+        path: open_reviewed(path, store.home) or read_export(path) or list(gold_cases(read_gold(path)))
+        for path in paths
+    }
+    for path, given in found.items():
+        # A review's cases stay the review's, so that none is doubled and undoing a decision takes its cases back.
+        own = given if isinstance(given, list) else []
+        taught = [] if isinstance(given, list) else learn_from(given, store.collection, store.home)
         if config or arguments["model"]:
             from structsense.quality.mistakes import find_mistakes
 
-            mistakes = asyncio.run(
-                find_mistakes(cases, arguments | {"config": config, "collection": store.collection})
-            )
-            store.replace(str(path), cases := [*cases, *mistakes.cases])
+            # The run is to use the new cases. The old mistakes stay, in case it cannot be made.
+            store.replace(str(path), [*own, *_chosen(store, None, "bad", str(path))])
+            settings = arguments | {"config": config, "collection": store.collection}
+            mistakes = asyncio.run(find_mistakes([*taught, *own], settings))
+            own = [*own, *mistakes.cases]
             for error in dict.fromkeys(mistakes.errors):
                 click.echo(f"{mistakes.errors.count(error)} cases could not be tried: {error}", err=True)
             failed += len(mistakes.errors)
+        cases = [*taught, *store.replace(str(path), own)]
         click.echo(f"Cases from {path.name} in the collection {store.collection}: {_tally(cases)}.")
     if failed:
         raise SystemExit(PARTIAL)

@@ -16,6 +16,7 @@ from structsense.ontology.records import Query
 def recall(run: Run) -> None:
     """Apply the decisions before alignment and the judge, so that neither works on what a reviewer has settled."""
     run.findings.collection = run.collection
+    run.findings.scopes = next((s.task.ontologies for s in run.stages if s.kind == "alignment"), {})
     with _docket(run) as docket:
         docket.store.make_known()
         if run.settings.no_decisions:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from structsense.cases.records import task_of
+from structsense.cases.records import Case, task_of
 from structsense.cases.store import CaseStore
 from structsense.decisions.anchors import Anchors, is_revision
 from structsense.decisions.lessons import lessons_of, origin_of, places_of
@@ -80,13 +80,16 @@ class Docket:
         self._revision = -1 if held_back else revision
         return news
 
-    def teach(self, findings: Findings) -> None:
-        """Make the document's cases those that its decisions now give."""
-        if lineage := self.lineage:
-            states = self.states()
-            live = [decision for decision in findings.decisions if states.get(decision.id) == "live"]
-            cases = lessons_of(self._document, self._schema, findings, live)
-            CaseStore(self.store.collection, self.store.home).replace(origin_of(self._task, lineage), cases)
+    def teach(self, findings: Findings) -> list[Case]:
+        """Make the document's cases those that its decisions now give, and return them."""
+        if not (lineage := self.lineage):
+            return []
+        states = self.states()
+        live = [decision for decision in findings.decisions if states.get(decision.id) == "live"]
+        cases = lessons_of(self._document, self._schema, findings, live)
+        return CaseStore(self.store.collection, self.store.home).replace(
+            origin_of(self._task, lineage), cases
+        )
 
     def _apply(self, catalogue: Catalogue, decision: Decision, sha256: str, news: News) -> None:
         applied, notices = replay(catalogue, decision, self._anchors_from(sha256))

@@ -3,14 +3,15 @@
 import hashlib
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from structsense.cases.lessons import bad_case, correct_case
-from structsense.cases.records import Answer, Case, task_of
+from structsense.cases.records import REVIEW, Answer, Case, task_of
 from structsense.documents.document import Document, Span
+from structsense.facts.catalogue import name_of
 from structsense.facts.findings import Entity, Findings, Item, Record, plain, spans_of
 from structsense.facts.format import Decision, Ruling
-from structsense.facts.opening import read_sides
+from structsense.facts.opening import read_sides, unconfirmed
 from structsense.schemas.reply import quote_key
 from structsense.schemas.schema import Schema, element, properties
 
@@ -19,7 +20,7 @@ Sentences = tuple[Span, ...]
 
 
 def origin_of(task: str, lineage: str) -> str:
-    return f"review:{hashlib.sha256(f'{task} {lineage}'.encode()).hexdigest()[:16]}"
+    return f"{REVIEW}{hashlib.sha256(f'{task} {lineage}'.encode()).hexdigest()[:16]}"
 
 
 def places_of(ruling: Ruling) -> list[Span]:
@@ -34,7 +35,9 @@ def lessons_of(
     document: Document, schema: Schema, findings: Findings, decisions: Sequence[Decision]
 ) -> list[Case]:
     rulings = [ruling for decision in decisions for ruling in decision.rulings]
-    return list(_Teacher(document, schema, findings).cases(rulings)) if rulings else []
+    if not rulings:
+        return []
+    return list(_Teacher(document, schema, findings).cases(rulings, unconfirmed(decisions, schema)))
 
 
 class _Teacher:
@@ -45,7 +48,7 @@ class _Teacher:
             for sentence in self._sentences(spans_of(item)):
                 self._items[sentence].append(item)
 
-    def cases(self, rulings: Sequence[Ruling]) -> Iterator[Case]:
+    def cases(self, rulings: Sequence[Ruling], unchecked: Container[str]) -> Iterator[Case]:
         # A reviewer is shown an entity's first sentence, and may never read the others, where something may be missing.
         is_finished = all(item.is_reviewed for items in self._items.values() for item in items)
         decided: dict[Sentences, None] = {}
@@ -57,7 +60,9 @@ class _Teacher:
                 yield from self._mistake(passages[0], wrong, right)
         for passage in sorted(decided):
             items = self._items_in(passage)
-            if all(item.is_reviewed and self._is_within(item, passage) for item in items):
+            if all(
+                i.is_reviewed and name_of(i) not in unchecked and self._is_within(i, passage) for i in items
+            ):
                 yield correct_case(self._task, self._text(passage), self._answer(items, passage))
 
     def _mistake(self, passage: Sentences, wrong: Item, right: Item | None) -> Iterator[Case]:
@@ -99,7 +104,8 @@ class _Teacher:
         return isinstance(item, Entity) or any(set(own) <= set(passage) for own in self._passages(item))
 
     def _text(self, passage: Sentences) -> str:
-        return " ".join(" ".join(self._document.text[start:end].split()) for start, end in passage)
+        """A line a sentence, since they need not stand together in the document."""
+        return "\n".join(" ".join(self._document.text[start:end].split()) for start, end in passage)
 
     def _answer(self, items: Sequence[Item], passage: Sentences) -> Answer:
         answer: Answer = {key: [] for key, node in self._schema.fields.items() if node.get("type") == "array"}

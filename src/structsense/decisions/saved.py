@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from structsense.cases.collection import collection_name
+from structsense.cases.records import Case
 from structsense.decisions.docket import Docket
 from structsense.decisions.store import DecisionStore
-from structsense.facts.loading import read_result
+from structsense.errors import ConfigError
+from structsense.facts.loading import read_result, read_saved
 from structsense.facts.opening import document_of
 from structsense.facts.reopening import OpenResult
 from structsense.schemas.repository import SchemaRepository
@@ -24,6 +26,23 @@ def open_store(
             return store
         store.close()
     return DecisionStore(collection_name(given or fallback), home)
+
+
+def open_reviewed(path: Path, home: Path | None) -> OpenResult | None:
+    """Return None if the file is not a result with decisions."""
+    try:
+        data = read_saved(path) if path.is_file() else {}
+    except ConfigError:
+        return None
+    return OpenResult(data, str(path), home) if data.get("review_decisions") else None
+
+
+def learn_from(opened: OpenResult, collection: str, home: Path | None) -> list[Case]:
+    """Store a result's decisions as a review of it would, and return the cases that they give."""
+    with closing(DecisionStore(collection, home)) as store:
+        docket = Docket(store, opened.document, opened.schema)
+        docket.sync(opened.catalogue)
+        return docket.teach(opened.findings)
 
 
 def apply_decisions(

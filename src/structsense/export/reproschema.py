@@ -78,7 +78,7 @@ class _Layout:
         ]
         if rejected := contents.result.rejected:
             self.notes.append(
-                f"Rejected during extraction, and so not in the folder: {len(rejected)} items or values."
+                f"Rejected in extraction or review, and so not in the folder: {len(rejected)} items or values."
             )
         shown = [_property(f"items/{item}", item, is_visible=True) for item in items]
         hidden = [

@@ -1,6 +1,6 @@
 """The records that pass from stage to stage."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -107,6 +107,8 @@ class Findings:
     edits: list[Edit] = field(default_factory=list)
     decisions: list[Applied] = field(default_factory=list)
     collection: str | None = None
+    scopes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The config's `ontologies`, by which a review maps what it adds or relabels."""
     trajectory: list[Step] = field(default_factory=list)
     stage_outputs: dict[str, Any] = field(default_factory=dict)
     methods: dict[str, Any] = field(default_factory=dict)

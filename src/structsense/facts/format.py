@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT_VERSION = 1
 AUTO_APPROVED = "auto-approved"
+SCOPES = "x-ontologies"
+"""The key, in a result's `schema`, of the ontologies that the run searched for each label."""
 
 
 class Part(BaseModel):

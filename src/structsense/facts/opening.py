@@ -2,15 +2,18 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from itertools import dropwhile
 from typing import Any
 
 from structsense.documents.document import Aside, Document, Section, Span, Table
 from structsense.errors import ConfigError
+from structsense.facts.catalogue import name_of
 from structsense.facts.findings import Alignment, Entity, Item, Node, Record, Value, Verdict, spans_of
 from structsense.facts.format import (
     AUTO_APPROVED,
     Aligned,
+    Decision,
     FieldEvidence,
     Judged,
     Quote,
@@ -76,6 +79,18 @@ def read_sides(ruling: Ruling, schema: Schema) -> tuple[Item | None, Item | None
     """Return what was wrong and what is right."""
     wrong, right = (read_item(side, schema) if side else None for side in (ruling.wrong, ruling.right))
     return wrong, right
+
+
+def unconfirmed(decisions: Sequence[Decision], schema: Schema) -> dict[str, Item]:
+    """Return, by name, what the feedback agent added or changed and no reviewer has decided on since."""
+    made: dict[str, Item] = {}
+    for decision in dropwhile(lambda decision: not decision.feedback, decisions):
+        for wrong, right in (read_sides(ruling, schema) for ruling in decision.rulings):
+            for item in filter(None, (wrong, right)):
+                made.pop(name_of(item), None)
+            if right and decision.feedback:
+                made[name_of(right)] = right
+    return made
 
 
 def check_decisions(result: Result, schema: Schema, origin: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from structsense.documents.document import Document, Span
 from structsense.facts.findings import Alignment, Entity, Findings, Item, Node, Record, Value, plain
-from structsense.facts.format import FORMAT_VERSION, RESULT_KEYS
+from structsense.facts.format import FORMAT_VERSION, RESULT_KEYS, SCOPES
 from structsense.facts.legacy_keys import concept_mapping, entity_keys, record_keys, verification_keys
 from structsense.facts.mentions import label_key
 from structsense.facts.records import field_schema, output_name
@@ -78,7 +78,9 @@ def write_result(findings: Findings, document: Document, schema: Schema, run: Ru
             "stages": {k: asdict(v) for k, v in run.usage.items()},
         },
         "elapsed_time": round(run.elapsed_time, 3),
-        "schema": schema.to_json(),
+        "schema": {
+            k: v for k, v in (schema.to_json() | {SCOPES: findings.scopes}).items() if v or k != SCOPES
+        },
         "document": {
             "name": document.name,
             "title": document.title,

@@ -25,7 +25,7 @@ def read_gold(path: str | Path) -> list[GoldDocument]:
     """Read CrossNER or span JSON, CoNLL, PubTator or a reviewed result, or a folder of them."""
     path = Path(path).expanduser()
     documents = []
-    for file in _files(path) if path.is_dir() else [path]:
+    for file in gold_files(path) if path.is_dir() else [path]:
         try:
             documents += _read_file(file)
         except SourceError as error:
@@ -35,7 +35,7 @@ def read_gold(path: str | Path) -> list[GoldDocument]:
     return [document for document in documents if document.text.strip()]
 
 
-def _files(folder: Path) -> list[Path]:
+def gold_files(folder: Path) -> list[Path]:
     files = sorted(
         file
         for file in folder.iterdir()

@@ -1,23 +1,31 @@
 """A saved result as gold. Only what a reviewer has checked counts."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 from structsense.documents.document import Document, Span
 from structsense.documents.formats.text import plain_document
 from structsense.errors import SourceError
 from structsense.facts.editing import Editor
+from structsense.facts.findings import spans_of
 from structsense.facts.format import Result, ResultEntity, ResultRecord
+from structsense.facts.opening import check_decisions, unconfirmed
 from structsense.gold.offsets import mention_at
 from structsense.gold.records import GoldDocument, GoldMention, GoldRelation
+from structsense.schemas.marks import ENTITY
+from structsense.schemas.schema import Schema, walk
 
 _RELATION_FIELDS = (("head", "relation", "tail"), ("subject", "predicate", "object"))
 
 
 def relation_in(record: ResultRecord) -> GoldRelation | None:
-    fields = record.model_extra or {}
+    return relation_of(record.model_extra or {})
+
+
+def relation_of(fields: Mapping[str, Any]) -> GoldRelation | None:
     for names in _RELATION_FIELDS:
         if all(fields.get(name) for name in names):
             head, relation, tail = (str(fields[name]) for name in names)
@@ -45,15 +53,28 @@ def read_reviewed(result: Result, name: str) -> list[GoldDocument]:
     """
     text = result.document.text
     records = [(record, relation) for _, record in result.records() if (relation := relation_in(record))]
-    mentions = sorted(
-        (m for entity in result.entities if entity.reviewed for m in mentions_of(entity, text)),
-        key=span_of,
-    )
+    schema = Schema("saved", result.schema_)
+    check_decisions(result, schema, name)
+    # Where only relations were asked for, the entities are their ends, and not all that the text has.
+    entities = result.entities if "entities" in schema.fields else []
+    if not (records or "entities" in schema.fields or any(ENTITY in node for _, node in walk(schema.root))):
+        raise SourceError("It is a result of other records than relations, and those are not scored.")
+    reviewed = [[*mentions_of(entity, text)] for entity in _reviewed(result, entities)]
+    mentions = sorted((mention for places in reviewed for mention in places), key=span_of)
     relations = [(extent(record), relation) for record, relation in records if record.reviewed]
-    checked = [*map(span_of, mentions), *(span for span, _ in relations), *_removed(result)]
+    # A reviewer is shown an entity's first sentence. Only one who has finished is taken to have read the others.
+    is_finished = all(entity.reviewed for entity in entities) and len(relations) == len(records)
+    shown = slice(None if is_finished else 1)
+    checked = [
+        *(span_of(mention) for places in reviewed for mention in places[shown]),
+        *(span for span, _ in relations),
+        *(Span(*span) for spans in _removed(result) for span in spans[shown]),
+    ]
+    agents = unconfirmed(result.review_decisions, schema).values()
     unchecked = [
-        *(span_of(m) for entity in result.entities if not entity.reviewed for m in mentions_of(entity, text)),
+        *(span_of(m) for entity in entities if not entity.reviewed for m in mentions_of(entity, text)),
         *(extent(record) for record, _ in records if not record.reviewed),
+        *(span for item in agents if item.key != "key_terms" for span in spans_of(item)),
     ]
     is_whole = not (unchecked or result.errors or any(s.skipped for s in result.document.sections))
     if checked and is_whole:
@@ -88,11 +109,21 @@ def span_of(mention: GoldMention) -> Span:
     return Span(mention.start or 0, mention.end or 0)
 
 
-def _removed(result: Result) -> Iterator[Span]:
+def _reviewed(result: Result, entities: list[ResultEntity]) -> Iterator[ResultEntity]:
+    """The concept of an entity that was added or changed was looked up after the decision, so nobody checked it."""
+    rulings = (ruling for decision in result.review_decisions for ruling in decision.rulings)
+    edited = (ruling.right.saved for ruling in rulings if ruling.right and ruling.action != "accept")
+    names = {(str(saved.get("entity")), str(saved.get("label"))) for saved in edited}
+    for entity in (entity for entity in entities if entity.reviewed):
+        is_guess = (entity.entity, entity.label) in names and entity.concept_mapping_provenance == "tool"
+        yield entity.model_copy(update={"curie": None}) if is_guess else entity
+
+
+def _removed(result: Result) -> Iterator[list[list[int]]]:
     """Yield where the reviewer rejected something: a sentence left with nothing is gold too."""
     for entry in result.rejected:
         if entry.reason.startswith(Editor.REMOVED) and isinstance(entry.item, dict):
-            yield from (Span(*span) for span in entry.item.get("spans", ()))
+            yield entry.item.get("spans", [])
 
 
 def _passages(document: Document, checked: list[Span], unchecked: list[Span]) -> list[Span]:

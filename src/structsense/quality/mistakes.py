@@ -6,11 +6,14 @@ from typing import Any
 
 from structsense.cases.lessons import bad_case, mentions_in
 from structsense.cases.records import Answer, Case
-from structsense.gold.records import GoldDocument, GoldMention, GoldRelation
+from structsense.errors import ConfigError
+from structsense.gold.records import GoldDocument, GoldMention
+from structsense.gold.reviewed import relation_of
+from structsense.llm.replies import as_list
 from structsense.quality.labels import labels_in, relation_types_in
 from structsense.quality.names import label_key, text_key
 from structsense.quality.records import Prediction
-from structsense.quality.running import run_over
+from structsense.quality.running import GoldFlow, run_over
 
 
 @dataclass(frozen=True)
@@ -26,9 +29,10 @@ async def find_mistakes(correct: Sequence[Case], settings: Mapping[str, Any]) ->
         if case.kind == "correct" and case.task in ("entities", "relations"):
             answers.setdefault(case.text, {}).update(case.answer)
     gold = [_as_gold(text, answer) for text, answer in answers.items()]
-    predictions = (await run_over(gold, settings))[0] if gold else []
-    # A run for relations finds only the entities that are their ends, so it has not missed the others.
-    task = "relations" if relation_types_in(predictions) else "entities"
+    if not gold:
+        return Mistakes([], [])
+    task = await _task(gold, settings)
+    predictions, _ = await run_over(gold, settings)
     covered = {label_key(name) for name in (relation_types_in if task == "relations" else labels_in)(gold)}
     cases = []
     for document, prediction in zip(gold, predictions, strict=True):
@@ -39,9 +43,23 @@ async def find_mistakes(correct: Sequence[Case], settings: Mapping[str, Any]) ->
     return Mistakes(cases, [prediction.error for prediction in predictions if prediction.error])
 
 
+async def _task(gold: Sequence[GoldDocument], settings: Mapping[str, Any]) -> str:
+    """A run has not missed what it was not asked for, as one for relations has not the entities outside them."""
+    asked = (await GoldFlow(gold, settings).choose_schema())["properties"].keys()
+    if asked & {"relations", "triples"} and relation_types_in(gold):
+        return "relations"
+    if "entities" in asked and labels_in(gold):
+        return "entities"
+    raise ConfigError(
+        f"The config extracts {', '.join(asked)}, which the gold does not mark, so its mistakes cannot be told. "
+        "The correct cases were added. Give another config, or none."
+    )
+
+
 def _as_gold(text: str, answer: Answer) -> GoldDocument:
     mentions = tuple(GoldMention(*mention) for mention in mentions_in(answer))
-    relations = tuple(GoldRelation(r["head"], r["relation"], r["tail"]) for r in answer.get("relations", ()))
+    records = (record for record in as_list(answer.get("relations")) if isinstance(record, dict))
+    relations = tuple(filter(None, map(relation_of, records)))
     return GoldDocument("case", text, mentions, relations)
 
 

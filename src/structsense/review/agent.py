@@ -1,12 +1,13 @@
 """The feedback agent, asked about a saved result."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from structsense.app import StructSenseFlow
 from structsense.crew.feedback import Proposal, propose_edits
-from structsense.errors import ModelError
+from structsense.errors import ConfigError, ModelError
 from structsense.facts.findings import Findings
 from structsense.facts.reopening import OpenResult
 from structsense.waiting import wait
@@ -34,6 +35,8 @@ def ask_agent(
 class _Flow(StructSenseFlow):
     async def propose(self, opened: OpenResult, feedback: str) -> tuple[list[Proposal], list[str]]:
         stage = next(stage for stage in self._stages if stage.kind == "feedback")
+        if not (self._settings.model or any(agent.llm for agent in self._config.spec.agent_config.values())):
+            stage = replace(stage, endpoint=replace(stage.endpoint, model=_embedded_model(opened)))
         stage.endpoint.require_key()
         async with self._run([stage]) as run:
             found = opened.findings
@@ -44,3 +47,14 @@ class _Flow(StructSenseFlow):
         if errors and not proposals:
             raise ModelError(errors[0])
         return proposals, errors
+
+
+def _embedded_model(opened: OpenResult) -> str:
+    """With no model named, only one that the run used will do: any other would be a download that nobody asked for."""
+    for model in opened.result.models.values():
+        if model.partition("/")[0] == "local":
+            return model
+    raise ConfigError(
+        "The feedback agent has no model. Start the review again with --model or --config, as for `extract`. "
+        "--model local downloads the embedded one."
+    )

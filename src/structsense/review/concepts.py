@@ -9,6 +9,7 @@ from structsense.decisions.docket import Docket
 from structsense.decisions.mappings import preferred
 from structsense.errors import ConfigError, SetupError
 from structsense.facts.findings import Alignment, Entity, Item, mappable
+from structsense.facts.format import SCOPES
 from structsense.facts.queries import label_query, look_up_all, queries_of
 from structsense.facts.reopening import OpenResult
 from structsense.ontology.mapper import open_mapper
@@ -48,11 +49,12 @@ class Concepts:
         """Map the parts that have no concept yet, if the run mapped the others."""
         if not self._opened.result.alignment_method:
             return
-        parts = [(q, part) for q, part in queries_of(self._opened.document, items, {}) if not part.alignment]
+        document, scopes = self._opened.document, self._opened.result.schema_.get(SCOPES, {})
+        parts = [(query, part) for query, part in queries_of(document, items, scopes) if not part.alignment]
         bare = [
             item for item in items if isinstance(item, Entity) and item.label and not item.label_alignment
         ]
-        labels = {label_query(e.label, {}): e.label for e in bare if e.label not in self._labels}
+        labels = {label_query(e.label, scopes): e.label for e in bare if e.label not in self._labels}
         found = preferred(self._docket.store, [q for q, _ in parts], self._docket.lineage) if parts else {}
         asked = list(dict.fromkeys([*(query for query, _ in parts if query not in found), *labels]))
         found |= dict(zip(asked, map(Alignment, self._look_up(asked)), strict=True))

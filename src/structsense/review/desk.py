@@ -58,7 +58,7 @@ class Desk:
 
     def show(self, item_id: str) -> ReviewItem | None:
         found = self.roster.get(item_id)
-        return found and self._display.show(item_id, *found)
+        return found and self._display.show(item_id, *found, self.roster.is_agents(item_id))
 
     def sync(self) -> None:
         """Follow the store, in which another review may have decided or undone something."""

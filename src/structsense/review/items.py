@@ -39,6 +39,8 @@ class ReviewItem:
     """The same through every decision and undo, and when the file is opened again."""
     kind: Kind
     status: Status
+    is_agents: bool
+    """The feedback agent gave it this status. It enters no correct case and no gold until it is accepted."""
     text: str
     """A mention as it is written, or a record's values on one line."""
     label: str

@@ -15,6 +15,7 @@ class _Stand(NamedTuple):
     name: str
     outcome: Outcome | None = None
     removed: Item | None = None
+    is_agents: bool = False
 
 
 class Roster:
@@ -36,11 +37,15 @@ class Roster:
     def get(self, item_id: str) -> tuple[Item, Status] | None:
         if not (history := self._histories.get(item_id)):
             return None
-        name, outcome, removed = history[-1]
+        name, outcome, removed, _ = history[-1]
         item = removed or self._catalogue.named(name)
         if not item or outcome == "merged":
             return None
         return item, outcome or ("accepted" if item.is_reviewed else "pending")
+
+    def is_agents(self, item_id: str) -> bool:
+        """Tell whether the last word on the item is the feedback agent's."""
+        return self._histories[item_id][-1].is_agents
 
     def id_of(self, name: str, *, is_new: bool = False) -> str:
         if name not in self._ids:
@@ -56,11 +61,11 @@ class Roster:
         ids = [self.id_of(name, is_new=not old) for name, old in zip(names, olds, strict=True)]
         for item_id, name, old, effect in zip(ids, names, olds, applied.effects, strict=True):
             history = self._histories[item_id]
-            earlier = history[-1].outcome if history and not history[-1].removed else None
+            earlier = history[-1] if history and not history[-1].removed else _Stand(name)
+            outcome = effect.outcome or earlier.outcome
+            is_agents = bool(applied.feedback) if effect.outcome else earlier.is_agents
             self._release(item_id)
-            history.append(
-                _Stand(effect.after or name, effect.outcome or earlier, None if effect.after else old)
-            )
+            history.append(_Stand(effect.after or name, outcome, None if effect.after else old, is_agents))
         self._touched[applied.id] = ids
         return self._claim(ids)
 

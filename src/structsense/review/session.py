@@ -9,6 +9,7 @@ from typing import Any
 from structsense.config.environment import Environment
 from structsense.documents.document import Span
 from structsense.errors import ConfigError
+from structsense.facts.catalogue import name_of
 from structsense.facts.changing import CONCEPT, Change
 from structsense.facts.editing import Editor
 from structsense.facts.findings import Entity, Item
@@ -81,12 +82,13 @@ class Session:
         """Confirm an item, or bring back one that was rejected."""
 
         def edit(editor: Editor) -> None:
-            item, status = self._desk.roster.get(item_id) or (None, None)
+            roster = self._desk.roster
+            item, status = roster.get(item_id) or (None, None)
             if item and status == "rejected":
                 editor.put(copy.deepcopy(item), "accepted")
                 return
             for spelling in self._spellings(item_id):
-                if not spelling.is_reviewed:
+                if not spelling.is_reviewed or roster.is_agents(roster.id_of(name_of(spelling))):
                     editor.accept(spelling)
 
         return self._desk.decide(edit)

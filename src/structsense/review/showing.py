@@ -28,13 +28,14 @@ class Display:
             if entity.alignment and entity.alignment.lookup.matches
         }
 
-    def show(self, item_id: str, item: Item, status: Status) -> ReviewItem:
+    def show(self, item_id: str, item: Item, status: Status, is_agents: bool) -> ReviewItem:
         spans, score, is_mention = spans_of(item), self._score(item), isinstance(item, Entity)
         doubts = dict(self._doubts(item, score))
         return ReviewItem(
             id=item_id,
             kind=_kind(item),
             status=status,
+            is_agents=is_agents,
             text=_title(item),
             label=item.label if isinstance(item, Entity) else item.key,
             spans=tuple(spans),

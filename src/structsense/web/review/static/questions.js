@@ -202,8 +202,8 @@ export function giveFeedback(review) {
 }
 
 export function accept(review) {
-  const { id, text } = review.current;
-  if (["pending", "rejected"].includes(review.statusOf(review.current))) {
+  const { id, text, is_agents } = review.current;
+  if (is_agents || ["pending", "rejected"].includes(review.statusOf(review.current))) {
     review.decide({ action: "accept", id }, `Accept ${quoted(text)}`, "accepted");
   }
   review.advance();
