@@ -138,7 +138,7 @@ class Client:
                 raise TooBig(f"{endpoint.name} read only part of the prompt; its context window is too small")
             if request.wants_logprobs:
                 return json.dumps([_content(endpoint, response), _logprobs(response)])
-            return _first_token(response) if request.wants_chance else _content(endpoint, response)
+            return _first_token(endpoint, response) if request.wants_chance else _content(endpoint, response)
         except (AttributeError, LookupError, TypeError):
             raise ModelError(f"{endpoint.name} sent a response that is not a chat completion") from None
 
@@ -198,8 +198,10 @@ def _logprobs(response: dict[str, Any]) -> list[tuple[str, float]]:
     return [(entry["token"], entry["logprob"]) for entry in given]
 
 
-def _first_token(response: dict[str, Any]) -> str:
-    token, logprob = _logprobs(response)[0]
+def _first_token(endpoint: Endpoint, response: dict[str, Any]) -> str:
+    if not (tokens := _logprobs(response)):
+        raise ModelError(f"{endpoint.name} gives no log-probabilities")
+    token, logprob = tokens[0]
     return f"{math.exp(logprob)} {token}"
 
 
