@@ -39,7 +39,7 @@ def test_json_and_uncertainty(ask, server):
 
 def test_a_document_cannot_command_the_terminal(ask, server):
     server.scripts["step"] = finish("noon", ("It rings at noon.", "rings at noon"))
-    assert "The bell [2J rings" in ask("When", "does", "the", "bell", "ring?", "--classic").stdout
+    assert "The bell  [2J rings" in ask("When", "does", "the", "bell", "ring?", "--classic").stdout
 
 
 def test_exit_statuses(ask, server, monkeypatch):

@@ -2,6 +2,7 @@ import asyncio
 import contextvars
 import json
 import os
+import sys
 import threading
 from pathlib import Path
 
@@ -71,6 +72,14 @@ def test_cypher_rows_bring_their_quotes_and_a_write_is_refused(make_agent, serve
     assert run.observation == '[["b.name"], ["Aarhus"]]'
     assert "Aarhus" not in server.calls_of("step")[0].material
     assert (answer.answer, answer.errors) == ("Aarhus", ())
+
+
+def test_cypher_is_not_offered_without_its_extra(make_agent, server, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ladybug", None)
+    server.scripts["step"] = AARHUS
+    assert make_agent().answer_question(QUESTION).answer == "Aarhus"
+    prompt = server.calls_of("step")[0].prompt
+    assert "- graph_lookup:" in prompt and "- cypher_query:" not in prompt
 
 
 def test_a_query_with_no_rows_is_told_the_relations(make_agent, server):

@@ -12,6 +12,7 @@ import click
 from structsense.cli.graph_option import graph_option
 from structsense.cli.main import PARTIAL
 from structsense.cli.running import COUNT, SWITCH, model_options, options
+from structsense.printing import clean
 
 if TYPE_CHECKING:
     from structsense.qa.records import Answer, Citation, Namesake, Step, Uncertainty
@@ -117,7 +118,7 @@ def _show_step(step: "Step") -> None:
     line = (
         f"{step.thought} {step.action}({step.input}): {step.error or step.observation} [{step.seconds:.1f} s]"
     )
-    click.echo(clean(line), err=True)
+    click.echo(clean(line).lstrip(), err=True)
 
 
 def _choose(name: str, options: Sequence["Namesake"]) -> "Namesake | None":
@@ -129,8 +130,3 @@ def _choose(name: str, options: Sequence["Namesake"]) -> "Namesake | None":
     allowed = click.IntRange(0, len(options))
     chosen = click.prompt(f"Which {clean(name)} do you mean (0 for any)?", 0, type=allowed, err=True)
     return options[chosen - 1] if chosen else None
-
-
-def clean(text: str) -> str:
-    """Documents and models could otherwise send commands to the terminal."""
-    return "".join(filter(str.isprintable, " ".join(text.split())))

@@ -2,12 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from structsense.config.environment import Environment
 from structsense.config.loading import ConfigSource, load_config
@@ -38,8 +37,7 @@ from structsense.qa.settings import load_qa_config
 from structsense.qa.uncertainty import measure
 from structsense.quiet import import_with_crewai, quiet_crewai
 from structsense.tools.outside import Search, Tavily, Wikipedia
-
-T = TypeVar("T")
+from structsense.waiting import wait
 
 MAX_QUESTION_CHARS = 2000
 
@@ -91,6 +89,7 @@ class ReActQAAgent:
             "model": model or (loaded.llm.model if loaded.llm else "local"),
             "base_url": None if endpoint.provider == "local" else endpoint.base_url,
             "api_key": endpoint.api_key,
+            "model_context_window": model_context_window,
             "env_file": env_file,
             "no_cache": no_cache,
         }
@@ -112,11 +111,11 @@ class ReActQAAgent:
 
     def answer_question(self, question: str, **options: Any) -> Answer:
         """Wait for `answer_question_async`, whose options these are. It also works in a notebook."""
-        return _wait(self.answer_question_async(question, **options))
+        return wait(self.answer_question_async(question, **options))
 
     def research(self, topic: str, **options: Any) -> Research:
         """Wait for `research_async`."""
-        return _wait(self.research_async(topic, **options))
+        return wait(self.research_async(topic, **options))
 
     async def answer_question_async(
         self,
@@ -220,19 +219,3 @@ async def _answer_in_steps(inquiry: Inquiry) -> None:
         react = await importing
     if first:
         await react.drive(inquiry, first, moves)
-
-
-def _wait(work: Coroutine[Any, Any, T]) -> T:
-    """Run a coroutine on a loop in another thread, if this one is running a loop already, as a notebook's is."""
-    if asyncio._get_running_loop() is None:
-        return asyncio.run(work)
-    loop = asyncio.new_event_loop()
-    task = loop.create_task(work)
-    with ThreadPoolExecutor(1) as pool:
-        outcome = pool.submit(loop.run_until_complete, task)
-        try:
-            return outcome.result()
-        finally:
-            loop.call_soon_threadsafe(task.cancel)  # after Ctrl-C
-            pool.submit(loop.run_until_complete, loop.shutdown_asyncgens())
-            pool.submit(loop.close)

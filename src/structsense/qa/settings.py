@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat
 
 from structsense.config.loading import ConfigSource
 from structsense.config.specs import AgentSpec, ExampleSpec, LlmSpec
-from structsense.errors import ConfigError
+from structsense.errors import ConfigError, first_fault
 from structsense.suggestions import suggest
 from structsense.yaml_file import read_yaml
 
@@ -119,8 +119,7 @@ def load_qa_config(source: ConfigSource | None, arguments: Mapping[str, Any]) ->
             }
         )
     except ValidationError as error:
-        first = error.errors()[0]
-        raise ConfigError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+        raise ConfigError(f"{first_fault(error)}.") from None
 
 
 def _section(config: Mapping[str, Any], name: str, valid: Mapping[str, Any], where: str) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 
 from structsense.crew.question import as_json
 from structsense.documents.chunking import chunk_document
@@ -43,6 +44,7 @@ class Tools:
     def of_the_graph(self) -> list[str]:
         settings = self._settings
         has_cypher = settings.use_graph and settings.cypher_enabled and not settings.guided
+        has_cypher = has_cypher and bool(find_spec("ladybug"))  # the `graph` extra, which Neo4j needs too
         return ["search_passages", *["graph_lookup"] * settings.use_graph, *["cypher_query"] * has_cypher]
 
     def use(self, name: str, text: str) -> str:
