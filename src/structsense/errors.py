@@ -18,6 +18,10 @@ class SourceError(ConfigError):
     """The document cannot be read."""
 
 
+class UnsupportedFormat(SourceError):
+    """No reader takes a file of this kind."""
+
+
 class SetupError(StructSenseError):
     """A model or an ontology could not be fetched or prepared."""
 

@@ -48,6 +48,13 @@ def quiet_onnxruntime() -> AbstractContextManager[None]:
     return variables(ORT_DISABLE_TELEMETRY="1")
 
 
+def quiet_hub() -> None:
+    """Stop Hugging Face's client from describing this machine to the hub. It reads its variable only on import."""
+    from huggingface_hub import constants
+
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+
+
 def quiet_crewai(home: Path | None) -> AbstractContextManager[None]:
     """For the whole of a run: CrewAI reads these again at each step, in threads of its own."""
     return variables(

@@ -11,7 +11,7 @@ from structsense.documents import limits
 from structsense.documents.decoding import decode
 from structsense.documents.document import Document
 from structsense.documents.formats.text import plain_document
-from structsense.errors import SourceError
+from structsense.errors import SourceError, UnsupportedFormat
 
 Reader = Callable[[bytes], Document | str]
 
@@ -78,7 +78,7 @@ def read_document(source: str | Path) -> Document:
         path = Path(source).expanduser()
         return replace(_parse(file_bytes(path), path.suffix.lower()), name=path.name)
     except SourceError as error:
-        raise SourceError(f"Cannot read {shown}. {error}") from error
+        raise type(error)(f"Cannot read {shown}. {error}") from error
 
 
 def file_bytes(path: Path) -> bytes:
@@ -125,7 +125,7 @@ def _built_in(data: bytes, suffix: str) -> Reader:
         suffix = _suffix_of(data)
     if suffix not in _MODULES:
         known = ", ".join(sorted({*_MODULES, *_registered}))
-        raise SourceError(f"The format {suffix} is not supported. Convert it to one of: {known}.")
+        raise UnsupportedFormat(f"The format {suffix} is not supported. Convert it to one of: {known}.")
     reader: Reader = importlib.import_module(f"structsense.documents.{_MODULES[suffix]}").read
     return reader
 

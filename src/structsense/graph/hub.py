@@ -7,6 +7,7 @@ from typing import Any
 from structsense.errors import ConfigError, SourceError, StructSenseError
 from structsense.extras import require
 from structsense.graph.items import Item, source_key
+from structsense.quiet import quiet_hub
 from structsense.suggestions import suggest
 
 _TEXT_COLUMNS = ("text", "content", "document", "article", "body", "abstract")
@@ -19,7 +20,7 @@ def dataset_items(
     datasets = require("datasets", "graph")
     datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False  # a request to a third host, for its statistics
     datasets.config.USE_PARQUET_EXPORT = False  # another, to the hub's viewer, which streaming does not need
-    require("huggingface_hub.constants", "graph").HF_HUB_DISABLE_TELEMETRY = True  # type: ignore[attr-defined]
+    quiet_hub()
     datasets.disable_progress_bars()
     if os.path.isdir(os.path.expanduser(name)):  # noqa: PTH111, PTH112  (any text may be given)
         name = source_key(name)  # `rows` and `./rows/` are one data set, and `rows` elsewhere is another

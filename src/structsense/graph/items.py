@@ -12,12 +12,11 @@ from pathlib import Path
 from structsense.documents.decoding import decode
 from structsense.documents.document import Document
 from structsense.documents.read import document_from_text, file_bytes, read_document
-from structsense.errors import SourceError
+from structsense.errors import SourceError, UnsupportedFormat
 from structsense.export.contents import Contents, load_contents
 from structsense.graph.names import encodable
 
 _URL = re.compile(r"(https?://)(?:[^/?#]*@)?([^?#]*)(?:\?([^#]*))?", re.I)
-_UNSUPPORTED = re.compile(r"The format \S+ is not supported")
 
 
 class NoDocument(SourceError):
@@ -87,10 +86,8 @@ def _read_found(path: Path) -> Document | Contents:
         raise NoDocument("It is a link to a folder. Name it to add its files.")
     try:
         return _read(path)
-    except SourceError as error:
-        if unsupported := _UNSUPPORTED.search(str(error)):
-            raise NoDocument(f"{unsupported[0]}.") from error
-        raise
+    except UnsupportedFormat as error:
+        raise NoDocument(f"The format {path.suffix.lower()} is not supported.") from error
 
 
 def _read(path: str | Path) -> Document | Contents:

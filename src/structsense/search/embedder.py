@@ -12,7 +12,7 @@ import numpy as np
 
 from structsense import progress
 from structsense.errors import SetupError
-from structsense.quiet import quiet_onnxruntime
+from structsense.quiet import quiet_hub, quiet_onnxruntime
 from structsense.search.arrays import Array
 from structsense.search.dense import quantise
 from structsense.storage import atomic_path, data_folder, home_folder
@@ -122,6 +122,7 @@ def _open_session(weights: str) -> Any:
 def _download(model: str, name: str) -> str:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    quiet_hub()
     try:
         if isinstance(cached := try_to_load_from_cache(model, name), str):
             return cached
