@@ -64,7 +64,7 @@ def test_too_many_pages_are_refused(monkeypatch):
 
 
 def test_a_scan_without_ocr_gives_the_install_command(without_ocr):
-    with pytest.raises(SourceError, match=r"scanned.*structsense-crew\[ocr\]"):
+    with pytest.raises(SourceError, match=r"scanned.*--extra ocr"):
         read_pages(scan_of(prose))
 
 
