@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import os
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from unittest.mock import patch
@@ -10,6 +11,7 @@ import peer
 import sets
 from run import print_row
 
+from structsense.cases import index
 from structsense.cases.from_gold import gold_cases
 from structsense.cases.store import CaseStore
 from structsense.quality.evaluating import compare, evaluate_config
@@ -19,19 +21,15 @@ from structsense.quality.tables import with_interval
 CURVE = (0, 10, 25, 100)
 
 
-async def _majority(_run, _stage, doubts):
-    return [item.agreement > 0.5 for item in doubts.items]
-
-
 NO_TAGGER = ("structsense.cases.tagger.FEWEST_MENTIONS", float("inf"))
-NO_REFLECTION = ("structsense.crew.reflection.reflect", _majority)
+NO_VOTE = ("structsense.crew.modes.BY_VOTE", ())
 
 
 class Bench:
     def __init__(self, name, arguments):
         self.name, self.model = name, arguments.model
         self.labelled = sets.load(name, arguments.data, arguments.size, arguments.seed)
-        self.store = CaseStore(f"benchmark-{name}")
+        self.store = CaseStore(f"benchmark-{os.getpid()}")
         self.settings = {"model": self.model, "collection": self.store.collection, **self.labelled.settings}
 
     @contextmanager
@@ -41,7 +39,9 @@ class Bench:
         try:
             yield
         finally:
-            self.store.remove([case.id for case in self.store.cases()])
+            for path in self.store.path.parent.glob(f"{self.store.collection}.*"):
+                path.unlink()
+            index._build.cache_clear()
 
     def add_mistakes(self):
         found = asyncio.run(find_mistakes(list(self.store.cases()), self.settings))
@@ -81,10 +81,10 @@ def headline(bench, arguments):
 def modes(bench, _arguments):
     with bench.reviewed():
         quick = bench.row("quick", bench.run())
-        voted = bench.row("three readings, by majority", bench.run(NO_REFLECTION, mode="standard"), quick)
+        standard = bench.row("three readings and a vote (standard)", bench.run(mode="standard"), quick)
         bench.add_mistakes()
-        standard = bench.row("with reflection (standard)", bench.run(mode="standard"), voted)
-        bench.row("and a pass for misses (thorough)", bench.run(mode="thorough"), standard)
+        bench.row("reflection in place of the vote", bench.run(NO_VOTE, mode="standard"), standard)
+        bench.row("the vote and a pass for misses (thorough)", bench.run(mode="thorough"), standard)
 
 
 def curve(bench, _arguments):

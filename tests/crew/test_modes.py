@@ -144,6 +144,17 @@ def test_without_cases_the_readings_are_separate_draws_and_each_is_paid_once(ser
     assert extract(mode="standard", direct_extraction_api=is_direct)["usage"]["calls"] == 0
 
 
+def test_the_embedded_model_settles_by_vote_and_reflects_only_on_what_it_had_missed(
+    server, extract, monkeypatch
+):
+    monkeypatch.setattr("structsense.crew.modes.BY_VOTE", ("compatible",))
+    disagreeing(server, missed={"dentate gyrus": "BRAIN_REGION"})
+    result = extract(mode="thorough")
+    assert found(result) == {"Astrocytes": 1, "dentate gyrus": 0.25, "mouse": 0.67}
+    assert [entry["reason"] for entry in result["rejected"]] == ["most readings did not give it"]
+    assert list(server.calls[-1].numbered.values()) == ['"dentate gyrus" BRAIN_REGION']
+
+
 def test_a_failed_reflection_keeps_the_items_and_says_so(server, extract):
     disagreeing(server, verdicts=failure(400))
     result = extract(mode="standard")

@@ -24,6 +24,8 @@ from structsense.search.embedder import shared_embedder
 
 READINGS = 3
 TEMPERATURE = 0.7
+BY_VOTE = ("local",)
+"""Asked to reflect, the embedded model keeps nearly everything, and does worse than a majority of its readings."""
 
 
 async def read_chunk(extractor: Extractor, chunk: Chunk, index: int) -> Findings:
@@ -120,11 +122,17 @@ class _ChunkWork:
         findings = absorb(self._findings, parts)
         findings.rejected = list({entry.model_dump_json(): entry for entry in findings.rejected}.values())
         findings.errors = list({problem.model_dump_json(): problem for problem in findings.errors}.values())
-        doubtful = [
-            items for key, items in groups.items() if not whole <= voters[key] and not _is_form(items[0])
-        ]
+        doubtful = {
+            key: items for key, items in groups.items() if not whole <= voters[key] and not _is_form(items[0])
+        }
+        if self._stage.endpoint.provider in BY_VOTE:
+            voted = [doubtful.pop(key) for key in list(doubtful) if min(voters[key]) < READINGS]
+            outvoted = [group for group in voted if (group[0].agreement or 0) < 0.5]
+            self._reject(outvoted, "most readings did not give it")
+            if outvoted:
+                self._note("vote", dropped=_listed([group[0] for group in outvoted]))
         if doubtful:
-            await self._reflect(doubtful)
+            await self._reflect(list(doubtful.values()))
         findings.entities = merge_entities(findings.entities)
 
     async def _reflect(self, doubtful: Sequence[list[Item]]) -> None:
@@ -132,17 +140,19 @@ class _ChunkWork:
         mistakes = self._fitting((await self._nearest("bad"))[: self._run.settings.cases])
         doubts = reflection.Doubts(self._text, items, [neighbour.case for neighbour in mistakes])
         verdicts = await reflection.reflect(self._run, self._stage, doubts)
-        reasons: dict[Item, str] = {}
-        for group, verdict in zip(doubtful, verdicts, strict=True):
-            if verdict is False:
-                _drop(self._findings, set(group[1:]))
-                reasons[group[0]] = "the readings disagreed on it, and the reflection agent dropped it"
+        dropped = [group for group, verdict in zip(doubtful, verdicts, strict=True) if verdict is False]
+        self._reject(dropped, "the readings disagreed on it, and the reflection agent dropped it")
         for error in dict.fromkeys(str(verdict) for verdict in verdicts if not isinstance(verdict, bool)):
             message = f"doubtful items were kept without reflection: {error}"
             self._findings.errors.append(self._extractor.problem(self._chunk, self._index, message))
-        self._findings.remove(self._stage.key, reasons)
-        kept = [item for item in items if item not in reasons]
-        self._note("reflection", cases=_cited(mistakes), kept=_listed(kept), dropped=_listed(list(reasons)))
+        kept = [item for item, verdict in zip(items, verdicts, strict=True) if verdict is not False]
+        self._note(
+            "reflection", cases=_cited(mistakes), kept=_listed(kept), dropped=_listed([g[0] for g in dropped])
+        )
+
+    def _reject(self, groups: Sequence[list[Item]], reason: str) -> None:
+        _drop(self._findings, {item for group in groups for item in group[1:]})
+        self._findings.remove(self._stage.key, {group[0]: reason for group in groups})
 
     def _identity(self, item: Item) -> Hashable:
         if isinstance(item, Entity):
