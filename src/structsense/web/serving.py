@@ -24,5 +24,10 @@ def listen(host: str, port: int) -> socket.socket:
 
 def make_server(app: FastAPI, **overrides: Any) -> uvicorn.Server:
     # No access log: a URL may hold a key.
-    settings = {"log_level": "warning", "access_log": False, "proxy_headers": False, "ws": "none"}
+    settings: dict[str, Any] = {
+        "log_level": "warning",
+        "access_log": False,
+        "proxy_headers": False,
+        "ws": "none",
+    }
     return uvicorn.Server(uvicorn.Config(app, **settings | overrides))
