@@ -205,7 +205,7 @@ NESTED = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' 
         (xml(f"<!-- {NESTED} -->", "star"), "entity in it expands past the limit"),
         (xml('<!ENTITY e SYSTEM "other.txt">', "&e;"), "entity that is not plain text"),
         (xml("", "star").removesuffix("</rdf:RDF>"), "XML is cut short"),
-        (gzip.compress(FORMS["obo"])[:-30], "gzip data is cut short"),
+        (gzip.compress(FORMS["obo"], mtime=0)[:-30], "gzip data is cut short"),
         (FORMS["json"][:-30], "not valid JSON"),
         (FORMS["turtle"][:-30], "not valid Turtle"),
         ('{"graphs": ' + "[" * 100_000, "not valid JSON"),
