@@ -289,3 +289,14 @@ def test_a_fact_that_only_shares_the_sentence_is_left_out(make_agent, server, gr
     server.scripts["read"] = {"answer": "glutamate"}
     answer = make_agent(guided=True).answer_question("What do astrocytes clear?", classic=True)
     assert [fact.relation for fact in answer.facts] == ["clear"]
+
+
+def test_a_fact_is_traced_from_a_later_passage_that_calls_its_subject_it(make_agent, server, graph):
+    text = "The hippocampus forms memories. Its main input comes from the entorhinal cortex."
+    fact = ("hippocampus", "gets input from", "entorhinal cortex", text)
+    add_text(graph, "Hippocampus anatomy", text, [fact], page_starts=(0, text.index("Its")))
+    server.scripts["read"] = {"answer": "entorhinal cortex"}
+    question = "Where does the main input of the hippocampus come from?"
+    answer = make_agent(guided=True).answer_question(question, classic=True)
+    assert [(fact.citation.quote, fact.citation.page) for fact in answer.facts] == [(text, 1)]
+    assert answer.citations[0].page == 2

@@ -16,24 +16,36 @@ def traced(graph: Graph, question: str, text: str, quotes: Sequence[Quote]) -> C
             passage, source = quote.excerpt.passage, quote.excerpt.source
             citation = _cite(passage, source, quote.text, passage.start + quote.span.start)
             citations.append(citation)
-            statements = graph.store.find(Statement, "passage", [passage.id])
+            # A fact's quote may begin in an earlier passage.
+            statements = graph.store.find(Statement, "source", [source.id])
             inside = [s for s in statements if s.start < citation.end and citation.start < s.end]
+            homes = graph.passages({s.passage for s in inside})
             found = graph.nodes({end for s in inside for end in (s.head, s.tail)})
             nodes = {number: Node(number, node.name, node.type) for number, node in found.items()}
             known = wanted.union(*(other.terms for other in quotes if other.excerpt.source != source))
             known = known.union(*(terms(other.text) for other in quotes if other is not quote))
             facts += [
-                Fact(s.id, nodes[s.head], s.relation, nodes[s.tail], _cite(passage, source, s.quote, s.start))
+                Fact(
+                    s.id,
+                    nodes[s.head],
+                    s.relation,
+                    nodes[s.tail],
+                    _cite(homes[s.passage], source, s.quote, s.start),
+                )
                 for s in inside
-                if all(_has_a_part(nodes[end], quote, known) for end in (s.head, s.tail))
+                if all(_has_a_part(nodes[end], quote, wanted, known) for end in (s.head, s.tail))
             ]
     return Claim(text, tuple(citations), tuple(dict.fromkeys(facts)))
 
 
-def _has_a_part(node: Node, quote: Quote, known: set[str]) -> bool:
-    """Whether the node is the document's subject, or stands both in the quote and in the rest of the answer."""
+def _has_a_part(node: Node, quote: Quote, wanted: set[str], known: set[str]) -> bool:
+    """Whether the node is the document's subject, or stands both in the quote and in the rest of the answer.
+
+    One that the question or the claim names in full need not be in the quote, which may say "it".
+    """
     name = terms(node.name)
-    return name == quote.excerpt.subject or min(share(name, known), share(name, quote.terms)) >= 0.5
+    is_named = name == quote.excerpt.subject or (bool(name) and name <= wanted)
+    return is_named or min(share(name, known), share(name, quote.terms)) >= 0.5
 
 
 def _cite(passage: Passage, source: Source, quote: str, start: int) -> Citation:
