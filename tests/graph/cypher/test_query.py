@@ -92,7 +92,10 @@ def values(graph, query, **parameters):
     ],
 )
 def test_both_stores_give_the_same_rows(graph, query, expected):
-    assert values(graph, query) == expected
+    found = values(graph, query)
+    if "ORDER BY" not in query.rpartition("RETURN")[2]:  # the engine is then free to choose the order
+        found, expected = sorted(found, key=repr), sorted(expected, key=repr)
+    assert found == expected
 
 
 def test_the_examples_for_a_prompt_find_facts(graph):
