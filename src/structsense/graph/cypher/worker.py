@@ -22,7 +22,8 @@ def main() -> None:
     try:
         database = ladybug.Database(job["path"], read_only=True, buffer_pool_size=job["bytes"])
         is_open = True
-        result = ladybug.Connection(database).execute(job["text"], job["parameters"])
+        # With more threads, unordered rows come in another order each time, and so would a model's prompt.
+        result = ladybug.Connection(database, num_threads=1).execute(job["text"], job["parameters"])
         assert isinstance(result, ladybug.QueryResult)
         reply: dict[str, object] = {"rows": result.get_n(job["rows"])}
     except (RuntimeError, MemoryError) as error:
